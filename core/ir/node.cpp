@@ -1,0 +1,63 @@
+#include "core/ir/node.h"
+
+#include <algorithm>
+#include <array>
+#include <tuple>
+#include <utility>
+
+namespace fuselens {
+
+namespace {
+
+/// In the order of Dialect.
+constexpr std::array<std::string_view, 5> dialectNames{"fx", "torchscript", "jit2017", "onnx", "concrete"};
+
+} // namespace
+
+const Attribute* Node::storedValue() const
+{
+    return kind == NodeKind::Call || kind == NodeKind::Output ? nullptr : findArgument(arguments, "value");
+}
+
+Attribute Node::addOperand(ValueId value)
+{
+    operands.push_back(value);
+    return Attribute::operand(operands.size() - 1);
+}
+
+void Node::addPositional(ValueId value)
+{
+    arguments.push_back({{}, addOperand(value)});
+}
+
+void Node::renumberOperands()
+{
+    const std::vector<ValueId> old = std::exchange(operands, {});
+    for (Argument& argument : arguments)
+        argument.value = argument.value.withOperands([&](std::uint32_t slot) { return addOperand(old.at(slot)); });
+}
+
+bool Node::operator==(const Node& other) const
+{
+    const auto fields = [](const Node& node) {
+        return std::tie(node.kind, node.form, node.lifted, node.stage, node.name, node.op, node.operands,
+                        node.arguments, node.results, node.bodies, node.scope, node.source, node.declared);
+    };
+    const bool sameModule = module && other.module ? *module == *other.module : module == other.module;
+    return sameModule && fields(*this) == fields(other);
+}
+
+std::string_view nameOf(Dialect dialect)
+{
+    return dialectNames.at(static_cast<std::size_t>(dialect));
+}
+
+std::optional<Dialect> dialectNamed(std::string_view name)
+{
+    const auto* const found = std::ranges::find(dialectNames, name);
+    if (found == dialectNames.end())
+        return std::nullopt;
+    return static_cast<Dialect>(found - dialectNames.begin());
+}
+
+} // namespace fuselens

@@ -1,0 +1,39 @@
+# Each NAME_test.cpp under core/, ui/ and app/ is one Qt Test program, and the target NAME_test.
+
+# Tests spend their time in the product, so they are compiled for the speed of the build.
+add_compile_options(-O0)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_AUTOMOC_COMPILER_PREDEFINES OFF)
+
+# fuselens_suite(FOLDER SUPPORT <glob> QT <target>... LINK <target>...)
+function(fuselens_suite folder)
+    cmake_parse_arguments(PARSE_ARGV 1 arg "" "SUPPORT" "QT;LINK")
+    fuselens_precompile(${folder}_test_headers HEADERS ${FUSELENS_STANDARD_HEADERS} <QTest> LINK ${arg_QT} fmt::fmt)
+
+    file(GLOB support CONFIGURE_DEPENDS ${arg_SUPPORT})
+    if(NOT support)
+        return()
+    endif()
+    add_library(${folder}_test_support STATIC ${support})
+    target_link_libraries(${folder}_test_support PUBLIC ${arg_QT} fmt::fmt ${arg_LINK})
+    target_precompile_headers(${folder}_test_support REUSE_FROM ${folder}_test_headers)
+
+    file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*_test.cpp)
+    foreach(source IN LISTS sources)
+        cmake_path(GET source STEM name)
+        add_executable(${name} ${source})
+        set_target_properties(${name} PROPERTIES AUTOMOC ON)
+        target_link_libraries(${name} PRIVATE ${folder}_test_support fuselens_resources)
+        target_precompile_headers(${name} REUSE_FROM ${folder}_test_headers)
+        if(TARGET fuselens-layout-worker)
+        add_dependencies(${name} fuselens-layout-worker)
+        endif()
+        add_test(NAME ${name} COMMAND ${name})
+        set_tests_properties(${name} PROPERTIES LABELS ${folder} TIMEOUT 600 ENVIRONMENT QT_QPA_PLATFORM=offscreen)
+    endforeach()
+endfunction()
+
+file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/data ${PROJECT_BINARY_DIR}/test-data SYMBOLIC)
+
+fuselens_suite(core SUPPORT support/*.cpp QT Qt6::Test LINK fuselens_core nlohmann_json::nlohmann_json)
+fuselens_suite(ui SUPPORT ui/support/*.cpp QT Qt6::Test Qt6::Widgets LINK fuselens_ui core_test_support)
