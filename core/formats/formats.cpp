@@ -1,0 +1,146 @@
+#include "core/formats/formats.h"
+
+#include "core/base/files.h"
+#include "core/base/limits.h"
+#include "core/base/wording.h"
+#include "core/formats/flg/flg.h"
+#include "core/formats/fx/fx.h"
+#include "core/formats/gzip.h"
+#include "core/formats/text/pasted_text.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <filesystem>
+
+namespace fuselens::formats {
+
+namespace {
+
+constexpr void (*textReaders[])(TextDump&) = {fx::readPython, fx::readGraphText, fx::readTabular};
+
+struct Writer {
+    std::string_view format;
+    std::string_view description;
+    std::string_view extensions; ///< Separated by blanks.
+    std::string (*write)(const Graph&);
+};
+
+constexpr Writer writers[] = {
+    {"flg", "Fuselens graph", ".flg", [](const Graph& graph) { return writeFlg(graph); }},
+};
+
+bool suits(const Writer& writer, Dialect dialect)
+{
+    return dialectNamed(writer.format).value_or(dialect) == dialect;
+}
+
+const Writer& writerFor(const Graph& graph, std::string_view format)
+{
+    const std::string_view own = nameOf(graph.dialect());
+    const auto* const writer = std::ranges::find(writers, format == "source" ? own : format, &Writer::format);
+    if (writer != std::end(writers) && suits(*writer, graph.dialect()))
+        return *writer;
+    if (writer != std::end(writers) || format == "pt2")
+        throw Error(
+            fmt::format("cannot convert {0} to {1}: this graph can be written as {0}, flg or dot", own, format));
+    std::vector<std::string> known{"source"};
+    for (const Writer& candidate : writers)
+        known.emplace_back(candidate.format);
+    throw Error(unknownName("format", format, known));
+}
+
+std::string_view formatOfExtension(const std::filesystem::path& path, Dialect dialect)
+{
+    const std::string extension = (path.extension() == ".gz" ? path.stem() : path).extension().string();
+    std::string_view format = extension == ".pt2" ? "pt2" : "";
+    std::vector<std::string> usable;
+    for (const Writer& writer : writers) {
+        if (isOneOf(extension, writer.extensions) && (format.empty() || suits(writer, dialect)))
+            format = writer.format;
+        if (suits(writer, dialect))
+            usable.emplace_back(before(writer.extensions, " "));
+    }
+    if (format.empty())
+        throw Error({path.string()}, fmt::format("the extension names no format; this graph's are {}", listed(usable)));
+    return format;
+}
+
+Dump readText(std::string bytes, const Progress& progress)
+{
+    if (bytes.size() > limits::textBytes)
+        throw Error("the text is past the limit of 1 GiB");
+    std::string text = plainText(std::move(bytes));
+    blankLinePrefixes(text);
+    if (looksLikeFlg(text))
+        return {"flg", {{{}, 1, readFlg(text, {}, progress)}}, {}};
+    TextDump dump(text, progress);
+    for (const auto read : textReaders)
+        read(dump);
+    return std::move(dump).finish();
+}
+
+Dump readAny(std::string bytes, const std::string& name, const Progress& progress)
+try {
+    Inflated content = isGzip(bytes) ? gunzip(bytes, progress) : Inflated{std::move(bytes)};
+    Dump dump = readText(std::move(content.bytes), progress);
+    if (content.cutShort)
+        dump.notices.emplace_back("The gzip data is cut short.");
+    for (const Entry& entry : dump.graphs) {
+        if (const Attribute* sentence = findArgument(entry.graph.info().declared, cutShortKey))
+            dump.notices.emplace_back(sentence->asText().value_or(""));
+    }
+    return dump;
+} catch (const Error& error) {
+    throw Error({name, error.location().line, error.location().column}, error.cause());
+}
+
+} // namespace
+
+Dump readPath(const std::string& path, const Progress& progress)
+{
+    return readAny(readFile(path), path == "-" ? "standard input" : path, progress);
+}
+
+Dump readBytes(std::string bytes, const std::string& name, const Progress& progress)
+{
+    return readAny(std::move(bytes), name, progress);
+}
+
+std::string write(const Graph& graph, std::string_view format)
+{
+    return writerFor(graph, format).write(graph);
+}
+
+void save(const Graph& graph, const std::string& path, std::string_view format)
+{
+    const Writer& writer = writerFor(graph, format.empty() ? formatOfExtension(path, graph.dialect()) : format);
+    const std::string bytes = writer.write(graph);
+    if (path.ends_with(".gz"))
+        writeFile(path, gzip(bytes));
+    else
+        writeFile(path, bytes);
+}
+
+std::vector<FileKind> readableKinds()
+{
+    return {{"Text dump or log", {".txt", ".py", ".log", ".ir", ".expect", ".gz"}, {}},
+            {"ONNX model", {".onnx"}, "onnx"},
+            {"Exported program", {".pt2"}, {}},
+            {"Fuselens graph", {".flg"}, "flg"}};
+}
+
+std::vector<FileKind> writableKinds(Dialect dialect)
+{
+    std::vector<FileKind> kinds;
+    for (const Writer& writer : writers) {
+        if (!suits(writer, dialect))
+            continue;
+        const std::vector<std::string_view> extensions = split(writer.extensions, ' ');
+        kinds.push_back(
+            {std::string(writer.description), {extensions.begin(), extensions.end()}, std::string(writer.format)});
+    }
+    return kinds;
+}
+
+} // namespace fuselens::formats

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+
+/// How the forms of torch.fx spell one function.
+namespace fuselens::formats::fx {
+
+inline constexpr std::string_view edgePrefix = "executorch.exir.dialects.edge._ops.";
+
+struct Operator {
+    std::string_view token; ///< "//"
+    std::string_view name;  ///< "floordiv", as it follows "operator."
+};
+
+/// A token comes before any that begins it.
+std::span<const Operator> infixOperators();
+std::span<const Operator> prefixOperators();
+
+/// From the callee of a Python statement: "math_sqrt" is "math.sqrt", and "len" is "builtins.len".
+std::string functionOfCallee(std::string_view callee);
+/// From the target column of print_tabular(), which may leave no more than the node's name to go by.
+std::string functionOfRepr(std::string_view repr, std::string_view nodeName);
+
+} // namespace fuselens::formats::fx

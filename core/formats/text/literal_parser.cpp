@@ -1,0 +1,216 @@
+#include "core/formats/text/literal_parser.h"
+
+#include <fmt/core.h>
+
+namespace fuselens::formats {
+
+namespace {
+
+using Kind = Attribute::Kind;
+
+std::optional<Attribute> constantNamed(std::string_view name)
+{
+    if (name == "None")
+        return Attribute();
+    if (name == "True" || name == "False")
+        return Attribute::boolean(name == "True");
+    if (name == "inf" || name == "nan")
+        return Attribute::real(parseReal(name).value_or(0));
+    if (name == "Ellipsis" || name == "...")
+        return Attribute::word("Ellipsis");
+    return std::nullopt;
+}
+
+/// SymPy's names for sizes, such as s0 and u12.
+bool isSizeSymbol(std::string_view name)
+{
+    return (name.starts_with('s') || name.starts_with('u')) && isDigits(name.substr(1));
+}
+
+bool isComplex(std::string_view text)
+{
+    return text.size() > 1 && text.ends_with('j') && isDigit(text[text.size() - 2]);
+}
+
+} // namespace
+
+Attribute LiteralParser::atom()
+{
+    const char first = scanner_.peek();
+    if (first == '(' || first == '[' || first == '{') {
+        scanner_.requireDepth(++depth_);
+        Attribute nest = first == '{' ? dictionary() : container();
+        --depth_;
+        return nest;
+    }
+    if ((first == '"' || first == '\'') && (style_ != Style::FxGraph || callDepth_ > 0))
+        return Attribute::text(scanner_.quoted());
+    if (first == '%' && style_ != Style::Python && values_ != nullptr) {
+        scanner_.skip(1);
+        return node_->addOperand(values_->use(scanner_.expectName("a value's name")));
+    }
+    if (isDigit(first) || first == '-' || (first == '.' && !scanner_.sees("...")))
+        return number();
+    if (isNameCharacter(first) || first == '.')
+        return named();
+    return verbatim(",");
+}
+
+Attribute LiteralParser::item(std::string_view stops)
+{
+    const std::size_t start = scanner_.offset();
+    const std::size_t operands = node_ != nullptr ? node_->operands.size() : 0;
+    Attribute value = atom();
+    const char next = scanner_.peek();
+    const bool ended = next == ')' || next == ']' || next == '}' || next == '\n' || stops.find(next) != nowhere;
+    // To keep an expression as a word would lose the edges inside it; the caller reports what follows.
+    if (ended || (node_ != nullptr && node_->operands.size() > operands))
+        return value;
+    scanner_.seek(start);
+    return verbatim(stops);
+}
+
+bool LiteralParser::items(Arguments& into, std::string_view close)
+{
+    const auto closes = [&] { return close.empty() ? scanner_.peek() == '\n' : scanner_.eat(close); };
+    bool comma = false;
+    for (skipSpace(); !closes(); skipSpace()) {
+        const Symbol name = keyword();
+        into.push_back({name, item()});
+        skipSpace();
+        if (closes())
+            break;
+        if (!scanner_.eat(","))
+            scanner_.fail(fmt::format("',' or '{}'", close.empty() ? ")" : close));
+        comma = true;
+    }
+    return comma;
+}
+
+Attribute LiteralParser::container()
+{
+    const bool isList = scanner_.peek() == '[';
+    scanner_.skip(1);
+    Arguments inside;
+    inside.reserve(4);
+    const bool comma = items(inside, isList ? "]" : ")");
+    if (!isList && !comma && inside.size() == 1 && style_ != Style::FxGraph)
+        return inside.front().value;
+    return Attribute::nest(isList ? Kind::List : Kind::Tuple, std::move(inside));
+}
+
+Attribute LiteralParser::dictionary()
+{
+    scanner_.skip(1);
+    Arguments inside;
+    for (skipSpace(); !scanner_.eat("}"); skipSpace()) {
+        if (!inside.empty()) {
+            scanner_.expect(",");
+            if (skipSpace(); scanner_.eat("}"))
+                break;
+        }
+        inside.push_back({{}, item(",:")});
+        inside.push_back({{}, scanner_.eat(":") ? item() : Attribute()});
+    }
+    return Attribute::nest(Kind::Dict, std::move(inside));
+}
+
+Attribute LiteralParser::named()
+{
+    const std::string_view name = scanner_.name(".");
+    if (scanner_.rest().starts_with('(')) {
+        scanner_.requireDepth(++depth_);
+        ++callDepth_;
+        scanner_.skip(1);
+        Arguments inside;
+        items(inside, ")");
+        --callDepth_;
+        --depth_;
+        return Attribute::nest(Kind::Call, std::move(inside), Symbol(name));
+    }
+    if (std::optional<Attribute> constant = constantNamed(name))
+        return std::move(*constant);
+    if (isValue(name))
+        return node_->addOperand(values_->use(name));
+    if (values_ != nullptr && style_ == Style::Python && values_->find(before(name, "."))) {
+        scanner_.seek(scanner_.offset() - name.size());
+        scanner_.fail("a name or a literal, since a statement of torch.fx holds one operator");
+    }
+    if (style_ == Style::FxGraph && !name.starts_with("torch."))
+        return Attribute::text(std::string(name));
+    return Attribute::word(name);
+}
+
+bool LiteralParser::isValue(std::string_view name) const
+{
+    if (values_ == nullptr)
+        return false;
+    if (style_ == Style::Python)
+        return isSizeSymbol(name) ? static_cast<bool>(values_->find(name)) : !contains(name, ".");
+    // str(graph) prints a slice with Python's repr, which gives the values in it no '%'.
+    return style_ == Style::FxGraph && callDepth_ > 0 && values_->find(name);
+}
+
+Attribute LiteralParser::number()
+{
+    const std::size_t start = scanner_.offset();
+    scanner_.eat("-");
+    const std::string_view digits = scanner_.name(".");
+    const std::string_view rest = scanner_.rest();
+    if ((digits.ends_with('e') || digits.ends_with('E')) && (rest.starts_with('-') || rest.starts_with('+'))) {
+        scanner_.skip(1);
+        scanner_.name();
+    }
+    const std::string_view text = trimmed(scanner_.since(start));
+    if (const auto integer = parseInteger(text))
+        return Attribute::integer(*integer);
+    if (const auto real = parseReal(text); real && !isDigits(digits))
+        return Attribute::real(*real);
+    if (values_ != nullptr && style_ == Style::Python && values_->find(digits)) {
+        scanner_.seek(start);
+        scanner_.fail("a name or a literal, since a statement of torch.fx holds one operator");
+    }
+    const bool isText = style_ == Style::FxGraph && !isComplex(text) && !isDigits(digits);
+    return isText ? Attribute::text(std::string(text)) : Attribute::word(text);
+}
+
+Attribute LiteralParser::verbatim(std::string_view stops)
+{
+    scanner_.skipBlanks();
+    const std::size_t start = scanner_.offset();
+    // Python's repr of an object, <function f at 0x1>, may hold anything.
+    if (scanner_.sees("<")) {
+        scanner_.balanced(">", {});
+        scanner_.eat(">");
+    }
+    scanner_.balanced(stops, style_ == Style::FxGraph ? "" : "\"'");
+    const std::string_view text = trimmed(scanner_.since(start));
+    if (style_ == Style::FxGraph && !text.starts_with('<') && !isComplex(text))
+        return Attribute::text(std::string(text));
+    if (text.empty())
+        scanner_.fail("a value");
+    return Attribute::word(text);
+}
+
+Symbol LiteralParser::keyword()
+{
+    if (style_ == Style::FxGraph && callDepth_ == 0)
+        return {};
+    Scanner ahead = scanner_;
+    const std::string_view name = ahead.name();
+    if (name.empty() || !ahead.eat("=") || ahead.rest().starts_with('='))
+        return {};
+    scanner_ = ahead;
+    return Symbol(name);
+}
+
+/// Inside brackets a Python statement may go on over lines, with comments.
+void LiteralParser::skipSpace()
+{
+    if (style_ != Style::Python)
+        return;
+    for (scanner_.skipSpace(); scanner_.peek() == '#'; scanner_.skipSpace())
+        scanner_.nextLine();
+}
+
+} // namespace fuselens::formats
