@@ -3,7 +3,7 @@
 #include "core/base/files.h"
 #include "core/base/limits.h"
 #include "core/base/wording.h"
-#include "core/formats/flg/flg.h"
+#include "core/formats/dot.h"
 #include "core/formats/fx/fx.h"
 #include "core/formats/gzip.h"
 #include "core/formats/text/pasted_text.h"
@@ -27,7 +27,7 @@ struct Writer {
 };
 
 constexpr Writer writers[] = {
-    {"flg", "Fuselens graph", ".flg", [](const Graph& graph) { return writeFlg(graph); }},
+    {"dot", "Graphviz", ".dot .gv", writeDot},
 };
 
 bool suits(const Writer& writer, Dialect dialect)
@@ -72,8 +72,6 @@ Dump readText(std::string bytes, const Progress& progress)
         throw Error("the text is past the limit of 1 GiB");
     std::string text = plainText(std::move(bytes));
     blankLinePrefixes(text);
-    if (looksLikeFlg(text))
-        return {"flg", {{{}, 1, readFlg(text, {}, progress)}}, {}};
     TextDump dump(text, progress);
     for (const auto read : textReaders)
         read(dump);
