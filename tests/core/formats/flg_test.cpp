@@ -1,0 +1,121 @@
+#include "core/base/error.h"
+#include "core/formats/flg/flg.h"
+#include "core/ir/names.h"
+#include "core/ir/traversal.h"
+#include "tests/support/graphs.h"
+
+#include <QTest>
+
+using namespace fuselens;
+using namespace fuselens::formats;
+using namespace fuselens::testing;
+
+namespace {
+
+/// Every construct of version 1, as the writer prints it. Later versions must keep reading this text.
+constexpr std::string_view everything =
+    R"flg(flg 1 onnx @name("m\x00") @opsets(ai.onnx=17) @declared(raw="\xff\n") @block("top") @block_declared(a=1)
+%x: f32[2,s0,?,Max(1, 2*n),"7","a]"] "Float(2)" @uses(("3", 0), ("0", 1)) @declared(k=None) = input target @lifted @stage(2)
+%"a \"b\" 層": enc i64<u3>[] = parameter "0.weight"(value=<f32[2] = [0.1, -inf]>)
+%c: (int, list(tensor[3]), ?, handle, other "str", scalar f32) = constant(value=<f16[1] = "ADw=">, gone=<i64[4,4]>)
+dangling %lost: b8
+%y, %x~1 @uses() = com.microsoft::Gelu([%x, (%lost,)], None, {"k": %later}, "odd key"=slice(1, -1, None), w=$"None", f=1e-05) @name("/n/0") @scope("a.b") @source("m.py:3")
+%later = module conv(%x~1) @class(Conv2d(3, kernel_size=(7, 7), bias=False))
+%shared~1 = "input"()
+If(%y) { @captures @name("then_branch") @declared(doc="t")
+  %t = method relu(%x)
+  return %t
+} {
+  %x = input
+  return %x, %shared~1
+}
+return (%y,), named=%later @op("output")
+)flg";
+
+QString errorOf(const std::string& text)
+{
+    try {
+        readFlg(text, "g.flg");
+    } catch (const Error& error) {
+        return error.what();
+    }
+    return "no error";
+}
+
+} // namespace
+
+class FlgTest : public QObject {
+    Q_OBJECT
+
+private slots:
+    void reprintsEveryConstruct()
+    {
+        QCOMPARE(QString::fromStdString(writeFlg(readFlg(everything))), QString::fromUtf8(everything));
+    }
+
+    void resolvesNamesByScope()
+    {
+        const Graph graph = readFlg(everything);
+        const Node& gelu = graph.node(nodeNamed(graph, "/n/0"));
+        QVERIFY(!graph.producer(gelu.operands[1]));
+        QCOMPARE(graph.producer(gelu.operands[2]), nodeNamed(graph, "later"));
+        QCOMPARE(graph.node(nodeNamed(graph, "t")).operands[0], graph.node(graph.first()).result());
+        const Node& inner = graph.node(graph.output(graph.node(nodeNamed(graph, "If")).bodies[1]));
+        QVERIFY(graph.blockOf(graph.producer(inner.operands[0])) != Graph::root);
+        QCOMPARE(graph.blockOf(graph.producer(inner.operands[1])), Graph::root);
+    }
+
+    void aSecondDefinitionIsASecondValue()
+    {
+        QCOMPARE(linesOf(graphOf("%x = input\n%x = input\nreturn %x")), "%x = input\n%x~1 = input\nreturn %x~1\n");
+    }
+
+    void readsWhatSurroundsAPaste()
+    {
+        const Graph graph = readFlg("Look:\r\n```\r\n  flg 1\r\n  %x = input # in\r\n\r\n  return %x\r\n```\r\nThanks");
+        QCOMPARE(linesOf(graph), "%x = input\nreturn %x\n");
+    }
+
+    void everyPrefixOpensOrIsRefused()
+    {
+        const std::size_t body = everything.find('\n') + 1;
+        const std::size_t lastLine = everything.rfind("return");
+        for (std::size_t length = body; length < lastLine; ++length)
+            QVERIFY(findArgument(readFlg(everything.substr(0, length)).info().declared, "cut-short") != nullptr);
+    }
+
+    void errorsNameThePlaceAndCause_data()
+    {
+        QTest::addColumn<QString>("text");
+        QTest::addColumn<QString>("message");
+        QTest::newRow("version") << "flg 2 fx\n"
+                                 << "g.flg:1:1: this is .flg version 2, and this Fuselens reads up to 1";
+        QTest::newRow("dialect") << "flg 1 onx\n" << "g.flg:1:7: unknown dialect 'onx'; did you mean 'onnx'?";
+        QTest::newRow("dtype") << "flg 1\n%x: f33 = input\n" << "g.flg:2:5: unknown dtype 'f33'; did you mean 'f32'?";
+        QTest::newRow("bracket") << "flg 1\n%x = f(1\n" << "g.flg:2:9: expected ',' or ')', found the end of the line";
+        QTest::newRow("cells") << "flg 1\nf(<i8[3] = [1]>)\n" << "g.flg:2:4: a i8[3] tensor needs 3 bytes but has 1";
+        QTest::newRow("after") << "flg 1\nreturn\n%x = input\n" << "g.flg:3:1: nothing may follow the return";
+        QTest::newRow("depth") << "flg 1\nf(" + QString(300, '[') + "\n"
+                               << "g.flg:2:204: the nesting is past the limit of 200";
+    }
+
+    void errorsNameThePlaceAndCause()
+    {
+        QFETCH(QString, text);
+        QTEST(errorOf(text.toStdString()), "message");
+    }
+
+    void anEditorHoldsLargeTensorsAside()
+    {
+        const Graph graph = graphOf("%w = constant(value=<u8[66] = \"" + std::string(88, 'A') + "\">)\nreturn %w");
+        FlgLinks links;
+        const std::string text = writeFlg(graph, links);
+        QCOMPARE(text, "flg 1 fx\n%w = constant(value=<u8[66] = held 0>)\nreturn %w\n");
+        QCOMPARE(links.lines, (std::vector{NodeId(), graph.first(), graph.output()}));
+        QVERIFY(readFlg(text, links) == graph);
+        QVERIFY_THROWS_EXCEPTION(Error, readFlg("flg 1\n%x = input\n", links));
+    }
+};
+
+QTEST_GUILESS_MAIN(FlgTest)
+#include "flg_test.moc"
