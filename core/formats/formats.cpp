@@ -4,8 +4,10 @@
 #include "core/base/limits.h"
 #include "core/base/wording.h"
 #include "core/formats/dot.h"
+#include "core/formats/flg/flg.h"
 #include "core/formats/fx/fx.h"
 #include "core/formats/gzip.h"
+#include "core/formats/onnx/onnx.h"
 #include "core/formats/text/pasted_text.h"
 
 #include <fmt/core.h>
@@ -27,6 +29,8 @@ struct Writer {
 };
 
 constexpr Writer writers[] = {
+    {"flg", "Fuselens graph", ".flg", [](const Graph& graph) { return writeFlg(graph); }},
+    {"onnx", "ONNX model", ".onnx", writeOnnx},
     {"dot", "Graphviz", ".dot .gv", writeDot},
 };
 
@@ -72,16 +76,26 @@ Dump readText(std::string bytes, const Progress& progress)
         throw Error("the text is past the limit of 1 GiB");
     std::string text = plainText(std::move(bytes));
     blankLinePrefixes(text);
+    if (looksLikeFlg(text))
+        return {"flg", {{{}, 1, readFlg(text, {}, progress)}}, {}};
     TextDump dump(text, progress);
     for (const auto read : textReaders)
         read(dump);
     return std::move(dump).finish();
 }
 
-Dump readAny(std::string bytes, const std::string& name, const Progress& progress)
+Dump readContent(std::string bytes, const std::string& path, const Progress& progress)
+{
+    if (looksLikeOnnx(bytes))
+        return readOnnx(std::move(bytes), path, progress);
+    return readText(std::move(bytes), progress);
+}
+
+/// `path` is empty for bytes that lie in no folder.
+Dump readAny(std::string bytes, const std::string& name, const std::string& path, const Progress& progress)
 try {
     Inflated content = isGzip(bytes) ? gunzip(bytes, progress) : Inflated{std::move(bytes)};
-    Dump dump = readText(std::move(content.bytes), progress);
+    Dump dump = readContent(std::move(content.bytes), path, progress);
     if (content.cutShort)
         dump.notices.emplace_back("The gzip data is cut short.");
     for (const Entry& entry : dump.graphs) {
@@ -97,12 +111,14 @@ try {
 
 Dump readPath(const std::string& path, const Progress& progress)
 {
-    return readAny(readFile(path), path == "-" ? "standard input" : path, progress);
+    if (path == "-")
+        return readBytes(readFile(path), "standard input", progress);
+    return readAny(readFile(path), path, path, progress);
 }
 
 Dump readBytes(std::string bytes, const std::string& name, const Progress& progress)
 {
-    return readAny(std::move(bytes), name, progress);
+    return readAny(std::move(bytes), name, {}, progress);
 }
 
 std::string write(const Graph& graph, std::string_view format)
@@ -113,7 +129,8 @@ std::string write(const Graph& graph, std::string_view format)
 void save(const Graph& graph, const std::string& path, std::string_view format)
 {
     const Writer& writer = writerFor(graph, format.empty() ? formatOfExtension(path, graph.dialect()) : format);
-    const std::string bytes = writer.write(graph);
+    const std::string bytes =
+        writer.format == "onnx" && path != "-" ? writeOnnxBeside(graph, path) : writer.write(graph);
     if (path.ends_with(".gz"))
         writeFile(path, gzip(bytes));
     else
