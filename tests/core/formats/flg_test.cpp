@@ -1,7 +1,9 @@
 #include "core/base/error.h"
+#include "core/base/files.h"
 #include "core/formats/flg/flg.h"
 #include "core/ir/names.h"
 #include "core/ir/traversal.h"
+#include "tests/support/data.h"
 #include "tests/support/graphs.h"
 
 #include <QTest>
@@ -13,24 +15,7 @@ using namespace fuselens::testing;
 namespace {
 
 /// Every construct of version 1, as the writer prints it. Later versions must keep reading this text.
-constexpr std::string_view everything =
-    R"flg(flg 1 onnx @name("m\x00") @opsets(ai.onnx=17) @declared(raw="\xff\n") @block("top") @block_declared(a=1)
-%x: f32[2,s0,?,Max(1, 2*n),"7","a]"] "Float(2)" @uses(("3", 0), ("0", 1)) @declared(k=None) = input target @lifted @stage(2)
-%"a \"b\" 層": enc i64<u3>[] = parameter "0.weight"(value=<f32[2] = [0.1, -inf]>)
-%c: (int, list(tensor[3]), ?, handle, other "str", scalar f32) = constant(value=<f16[1] = "ADw=">, gone=<i64[4,4]>)
-dangling %lost: b8
-%y, %x~1 @uses() = com.microsoft::Gelu([%x, (%lost,)], None, {"k": %later}, "odd key"=slice(1, -1, None), w=$"None", f=1e-05) @name("/n/0") @scope("a.b") @source("m.py:3")
-%later = module conv(%x~1) @class(Conv2d(3, kernel_size=(7, 7), bias=False))
-%shared~1 = "input"()
-If(%y) { @captures @name("then_branch") @declared(doc="t")
-  %t = method relu(%x)
-  return %t
-} {
-  %x = input
-  return %x, %shared~1
-}
-return (%y,), named=%later @op("output")
-)flg";
+const std::string everything = readFile(dataPath("flg/version1.flg"));
 
 QString errorOf(const std::string& text)
 {
@@ -50,7 +35,7 @@ class FlgTest : public QObject {
 private slots:
     void reprintsEveryConstruct()
     {
-        QCOMPARE(QString::fromStdString(writeFlg(readFlg(everything))), QString::fromUtf8(everything));
+        QCOMPARE(QString::fromStdString(writeFlg(readFlg(everything))), QString::fromStdString(everything));
     }
 
     void resolvesNamesByScope()
