@@ -3,10 +3,12 @@
 #include "core/base/files.h"
 #include "core/base/limits.h"
 #include "core/base/wording.h"
+#include "core/formats/concrete/concrete.h"
 #include "core/formats/dot.h"
 #include "core/formats/flg/flg.h"
 #include "core/formats/fx/fx.h"
 #include "core/formats/gzip.h"
+#include "core/formats/jit/jit.h"
 #include "core/formats/onnx/onnx.h"
 #include "core/formats/text/pasted_text.h"
 
@@ -19,7 +21,8 @@ namespace fuselens::formats {
 
 namespace {
 
-constexpr void (*textReaders[])(TextDump&) = {fx::readPython, fx::readGraphText, fx::readTabular};
+constexpr void (*textReaders[])(TextDump&) = {fx::readPython, fx::readGraphText, fx::readTabular, jit::read,
+                                              concrete::read};
 
 struct Writer {
     std::string_view format;
@@ -30,6 +33,9 @@ struct Writer {
 
 constexpr Writer writers[] = {
     {"flg", "Fuselens graph", ".flg", [](const Graph& graph) { return writeFlg(graph); }},
+    {"torchscript", "TorchScript IR", ".txt .ir", jit::write},
+    {"jit2017", "JIT text of 2017", ".txt .expect", jit::write},
+    {"concrete", "Concrete graph", ".txt", concrete::write},
     {"onnx", "ONNX model", ".onnx", writeOnnx},
     {"dot", "Graphviz", ".dot .gv", writeDot},
 };

@@ -48,13 +48,6 @@ Node nodeOf(Scanner& scanner, std::string_view opcode)
     return node;
 }
 
-void appendKeywords(Node& node, const Attribute& dictionary)
-{
-    const Arguments& items = dictionary.items();
-    for (std::size_t i = 0; i + 1 < items.size(); i += 2)
-        node.arguments.push_back({Symbol(items[i].value.asText().value_or("_")), items[i + 1].value});
-}
-
 class ListingReader {
 public:
     ListingReader(TextDump& dump, Scanner& scanner) : dump_(dump), scanner_(scanner) {}
@@ -180,7 +173,7 @@ private:
         line.skip(length + divider.size());
         if (!line.sees("{"))
             line.fail("'{'");
-        appendKeywords(node, LiteralParser(line, Style::FxGraph, values_, node).atom());
+        appendKeywords(node.arguments, LiteralParser(line, Style::FxGraph, values_, node).atom());
         line.expect(")");
     }
 
@@ -205,7 +198,7 @@ private:
         parser.items(node.arguments, ")");
         if (!line.sees("{"))
             line.fail("the kwargs");
-        appendKeywords(node, parser.atom());
+        appendKeywords(node.arguments, parser.atom());
 
         if (node.kind == NodeKind::Input && !node.arguments.empty() && node.operands.empty())
             node.declared.push_back({Symbol("default"), std::exchange(node.arguments, {}).front().value});

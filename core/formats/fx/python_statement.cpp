@@ -160,30 +160,7 @@ private:
     void subscript(std::string_view name)
     {
         setOperator(name);
-        Arguments indices;
-        bool comma = false;
-        do
-            indices.push_back({{}, index()});
-        while (scanner_.eat(",") && (comma = true) && !scanner_.sees("]"));
-        scanner_.expect("]");
-        node_.arguments.push_back(
-            {{}, comma ? Attribute::nest(Attribute::Kind::Tuple, std::move(indices)) : indices.front().value});
-    }
-
-    /// A literal, or "start:stop:step".
-    Attribute index()
-    {
-        const auto bound = [&] {
-            const char next = scanner_.peek();
-            return next == ':' || next == ',' || next == ']' ? Attribute() : parser_.item(",:");
-        };
-        Arguments bounds{{{}, scanner_.sees(":") ? Attribute() : parser_.item(",:")}};
-        while (bounds.size() < 3 && scanner_.eat(":"))
-            bounds.push_back({{}, bound()});
-        if (bounds.size() == 1)
-            return bounds.front().value;
-        bounds.resize(3);
-        return Attribute::nest(Attribute::Kind::Call, std::move(bounds), Symbol("slice"));
+        node_.arguments.push_back({{}, parser_.subscript()});
     }
 
     void positional() { node_.arguments.push_back({{}, parser_.atom()}); }

@@ -34,6 +34,13 @@ bool isComplex(std::string_view text)
 
 } // namespace
 
+void appendKeywords(Arguments& arguments, const Attribute& dictionary)
+{
+    const Arguments& items = dictionary.items();
+    for (std::size_t i = 0; i + 1 < items.size(); i += 2)
+        arguments.push_back({Symbol(items[i].value.asText().value_or("_")), items[i + 1].value});
+}
+
 Attribute LiteralParser::atom()
 {
     const char first = scanner_.peek();
@@ -75,8 +82,13 @@ bool LiteralParser::items(Arguments& into, std::string_view close)
     const auto closes = [&] { return close.empty() ? scanner_.peek() == '\n' : scanner_.eat(close); };
     bool comma = false;
     for (skipSpace(); !closes(); skipSpace()) {
-        const Symbol name = keyword();
-        into.push_back({name, item()});
+        if (style_ != Style::FxGraph && scanner_.sees("**{")) {
+            scanner_.eat("**");
+            appendKeywords(into, atom());
+        } else {
+            const Symbol name = keyword();
+            into.push_back({name, item()});
+        }
         skipSpace();
         if (closes())
             break;
@@ -85,6 +97,30 @@ bool LiteralParser::items(Arguments& into, std::string_view close)
         comma = true;
     }
     return comma;
+}
+
+Attribute LiteralParser::subscript()
+{
+    Arguments indices{{{}, index()}};
+    const bool isTuple = scanner_.sees(",");
+    while (scanner_.eat(",") && !scanner_.sees("]"))
+        indices.push_back({{}, index()});
+    scanner_.expect("]");
+    return isTuple ? Attribute::nest(Kind::Tuple, std::move(indices)) : indices.front().value;
+}
+
+/// A literal, or "start:stop:step".
+Attribute LiteralParser::index()
+{
+    Arguments bounds{{{}, scanner_.sees(":") ? Attribute() : item(",:")}};
+    while (bounds.size() < 3 && scanner_.eat(":")) {
+        const char next = scanner_.peek();
+        bounds.push_back({{}, next == ':' || next == ',' || next == ']' ? Attribute() : item(",:")});
+    }
+    if (bounds.size() == 1)
+        return bounds.front().value;
+    bounds.resize(3);
+    return Attribute::nest(Kind::Call, std::move(bounds), Symbol("slice"));
 }
 
 Attribute LiteralParser::container()

@@ -29,8 +29,11 @@ public:
     bool items(Arguments& into, std::string_view close);
     /// An atom that must end at one of `stops` or at a closing bracket.
     Attribute item(std::string_view stops = ",");
+    /// After the opening bracket of "x[1:, ...]", up to and including the closing one.
+    Attribute subscript();
 
 private:
+    Attribute index();
     Attribute container();
     Attribute dictionary();
     Attribute named();
@@ -47,5 +50,8 @@ private:
     std::size_t depth_ = 0;
     std::size_t callDepth_ = 0;
 };
+
+/// Appends the entries of a Dict as named arguments.
+void appendKeywords(Arguments& arguments, const Attribute& dictionary);
 
 } // namespace fuselens::formats

@@ -21,6 +21,15 @@ bool isIdentifier(std::string_view text)
     return !text.empty() && !isDigit(text.front()) && std::ranges::all_of(text, isNameCharacter);
 }
 
+bool isPythonName(std::string_view text)
+{
+    constexpr std::string_view keywords =
+        "False None True and as assert async await break class continue def del elif else except finally for from "
+        "global if import in is lambda nonlocal not or pass raise return try while with yield";
+    return isIdentifier(text) && std::ranges::none_of(text, [](char c) { return (c & 0x80) != 0; })
+        && !isOneOf(text, keywords);
+}
+
 bool isDigits(std::string_view text)
 {
     return !text.empty() && std::ranges::all_of(text, isDigit);

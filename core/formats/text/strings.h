@@ -28,6 +28,8 @@ constexpr bool isNameCharacter(char c)
 }
 
 bool isIdentifier(std::string_view text);
+/// An identifier in ASCII that is none of Python's keywords.
+bool isPythonName(std::string_view text);
 bool isDigits(std::string_view text);
 bool contains(std::string_view text, std::string_view part);
 /// Whether `word` is in a list that is separated by single blanks.
