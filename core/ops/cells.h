@@ -1,0 +1,18 @@
+#pragma once
+
+#include "core/ir/tensor.h"
+
+#include <vector>
+
+namespace fuselens::ops {
+
+/// The cells in row-major order. Throws Unevaluable if they are elided, or are no real numbers.
+std::vector<double> cellsOf(const Tensor& tensor);
+
+/// Rounds each cell to `dtype`. Throws Unevaluable for a dtype that holds no real numbers.
+Tensor tensorOf(DType dtype, Tensor::Extents shape, const std::vector<double>& cells);
+
+/// The gap between 1 and the next number of a floating dtype; 0 for any other.
+double epsilonOf(DType dtype);
+
+} // namespace fuselens::ops
