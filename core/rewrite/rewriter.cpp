@@ -98,10 +98,10 @@ std::string Rewriter::freshName(std::string_view base)
     return names_->take(base);
 }
 
-Step Rewriter::commit(Step step)
+Step Rewriter::commit(Step step, UseLists useLists)
 {
     addChanged(step);
-    if (graph_.dialect() == Dialect::Jit2017)
+    if (graph_.dialect() == Dialect::Jit2017 && useLists == UseLists::Refresh)
         dropStaleUseLists();
     step.edits = std::exchange(edits_, {});
     step.edits.shrink_to_fit();

@@ -17,6 +17,10 @@ namespace fuselens {
 /// lists the same ValueId among its results.
 class Rewriter {
 public:
+    /// What becomes of the printed use lists that a Step outdates. A Step that copies another dump keeps them, for
+    /// lint.
+    enum class UseLists : std::uint8_t { Refresh, Keep };
+
     explicit Rewriter(Graph& graph) : graph_(graph) {}
 
     const Graph& graph() const { return graph_; }
@@ -43,7 +47,7 @@ public:
     bool hasEdits() const { return !edits_.empty(); }
     /// Completes `step` with the Edits since the last commit. The caller names the consumed and produced nodes; every
     /// other node that was altered within its own block is added to `changed`.
-    Step commit(Step step);
+    Step commit(Step step, UseLists useLists = UseLists::Refresh);
     /// Undoes the Edits since the last commit.
     void rollBack();
 
