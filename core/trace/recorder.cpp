@@ -1,0 +1,250 @@
+#include "core/trace/recorder.h"
+
+#include "core/base/error.h"
+#include "core/ir/names.h"
+#include "core/ir/statistics.h"
+#include "core/ir/traversal.h"
+#include "core/rewrite/rewriter.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace fuselens::trace {
+
+namespace {
+
+constexpr std::size_t checkpointSpacing = 256;
+
+/// Appends the errors of `after` whose rule had no error in `before`.
+void addNewErrors(const std::vector<lint::Finding>& before, const std::vector<lint::Finding>& after,
+                  std::vector<lint::Finding>& introduced)
+{
+    for (const lint::Finding& finding : after) {
+        if (finding.isError() && std::ranges::find(before, finding.rule, &lint::Finding::rule) == before.end())
+            introduced.push_back(finding);
+    }
+}
+
+std::ptrdiff_t changeInOperators(const Step& step)
+{
+    const auto counts = [](const std::shared_ptr<const Node>& node, Position position) {
+        return node && node->kind == NodeKind::Call && position.block == Graph::root ? 1 : 0;
+    };
+    std::ptrdiff_t change = 0;
+    for (const Edit& edit : step.edits) {
+        if (const auto* each = edit.ofNode())
+            change += counts(each->after, each->to) - counts(each->before, each->from);
+    }
+    return change;
+}
+
+void sortByPlace(const Graph& graph, std::vector<lint::Finding>& findings)
+{
+    std::ranges::stable_sort(findings, [&](const auto& a, const auto& b) { return lint::listedFirst(graph, a, b); });
+}
+
+} // namespace
+
+Recorder::Recorder(Trace& trace, const Progress& progress) : trace_(trace), progress_(progress)
+{
+    const bool isNew = trace.checkpoints_.empty();
+    if (isNew) {
+        state_.graph = *trace.pipeline_.input;
+        state_.types = analysis::Types(state_.graph, progress);
+    } else {
+        state_ = trace.output();
+    }
+    survey();
+    interface_.emplace(state_.graph, state_.types);
+    if (isNew) {
+        trace.inputVerdict_ = currentVerdict();
+        addNewErrors({}, state_.findings.all(state_.graph), trace.inputVerdict_.introduced);
+        addCheckpoint();
+    }
+}
+
+void Recorder::survey()
+{
+    linter_.emplace(state_.graph, state_.types, trace_.pipeline_.lintOptions, progress_);
+    state_.findings = linter_->findings();
+    ops_ = operatorCount(state_.graph);
+    costs_.clear();
+    cost_ = {};
+    recount(state_.graph.nodes().toVector());
+}
+
+void Recorder::run(const Stage& stage)
+{
+    StageRun run{stage, trace_.stepCount(), trace_.stepCount()};
+    const lint::Findings earlier = state_.findings;
+    try {
+        if (stage.enabled && stage.stepLimit != 0)
+            perform(run);
+    } catch (const LimitReached&) {
+    } catch (const std::exception& failure) {
+        run.failure = failure.what();
+        // The stage may have stopped in the middle of a Step, so go back to the last whole one.
+        const Trace::Checkpoint& last = trace_.checkpoints_.back();
+        state_.graph = last.state->graph;
+        for (std::size_t index = last.position; index < trace_.stepCount(); ++index)
+            trace_.step(index).redo(state_.graph);
+        state_.types = analysis::Types(state_.graph, progress_);
+    }
+    run.end = trace_.stepCount();
+    if (stage.judgedAsWhole() && run.stepCount() > 0)
+        judgeWhole(run, earlier);
+    addCheckpoint();
+    trace_.runs_.push_back(std::move(run));
+}
+
+void Recorder::perform(StageRun& run)
+{
+    Graph& graph = state_.graph;
+    if (!run.stage.action) {
+        const passes::Listener listener{
+            .onStep = [&](Step&& step,
+                          const std::vector<NodeId>& retyped) { recordJudged(run, std::move(step), retyped); },
+            .onRemark =
+                [&](Remark&& remark) {
+                    auto names = qualifiedNames(graph, remark.nodes);
+                    auto blame = remark.blame ? qualifiedName(graph, remark.blame) : std::string();
+                    run.remarks.push_back({std::move(remark), trace_.stepCount(), std::move(names), std::move(blame)});
+                }};
+        passes::runPass(passes::passNamed(run.stage.name), graph, state_.types, trace_.pipeline_.passOptions, progress_,
+                        listener);
+        return;
+    }
+
+    Rewriter rewriter(graph);
+    Workbench bench{rewriter, state_.types, trace_.pipeline_.inputs, progress_, [&](Step step) {
+                        step.pass = Symbol(run.stage.name);
+                        if (step.edits.empty())
+                            step = rewriter.commit(std::move(step));
+                        if (run.stage.judgedAsWhole()) {
+                            append(run, pieceOfWhole(std::move(step)));
+                        } else {
+                            const std::vector<NodeId> retyped = state_.types.update(graph, footprintOf(step.edits));
+                            recordJudged(run, std::move(step), retyped);
+                        }
+                    }};
+    run.stage.action->perform(bench);
+    rewriter.rollBack();
+}
+
+void Recorder::recordJudged(const StageRun& run, Step step, const std::vector<NodeId>& retyped)
+{
+    const Graph& graph = state_.graph;
+    Footprint touched = footprintOf(step.edits);
+    const bool returnEdited = !graph.output() || std::ranges::binary_search(touched.nodes, graph.output());
+    for (const NodeId id : retyped) {
+        touched.nodes.push_back(id);
+        if (graph.contains(id))
+            touched.values.insert(touched.values.end(), graph.node(id).results.begin(), graph.node(id).results.end());
+    }
+    for (const BlockId block : touched.blocks) {
+        if (graph.owner(block))
+            touched.nodes.push_back(graph.owner(block));
+    }
+    recount(touched.nodes);
+    ops_ += static_cast<std::size_t>(changeInOperators(step));
+
+    std::vector<lint::Findings::Change> changes = linter_->update(step.edits, retyped);
+    std::vector<lint::Finding> introduced;
+    for (const lint::Findings::Change& change : changes) {
+        if (change.after)
+            addNewErrors(state_.findings.at(change.node), *change.after, introduced);
+        state_.findings.set(change.node, change.after);
+    }
+    sortByPlace(graph, introduced);
+    const auto onInterface = interface_->update(graph, state_.types, touched.values, returnEdited);
+    if (run.stage.kind != Stage::Kind::Edit)
+        introduced.insert(introduced.end(), onInterface.begin(), onInterface.end());
+
+    Verdict verdict = currentVerdict();
+    verdict.introduced = std::move(introduced);
+    append(run, {std::move(step), std::move(changes), std::move(verdict)});
+}
+
+/// Half of a change is bound to look broken, so it is not linted: the findings that it may have outdated just go.
+Trace::Record Recorder::pieceOfWhole(Step step)
+{
+    std::vector<lint::Findings::Change> changes;
+    const Footprint touched = footprintOf(step.edits);
+    for (const NodeId id : touched.nodes) {
+        if (!state_.findings.at(id).empty())
+            changes.push_back({id, state_.findings.set(id, nullptr), nullptr});
+    }
+    ops_ += static_cast<std::size_t>(changeInOperators(step));
+    Verdict verdict = trace_.verdict(trace_.stepCount());
+    verdict.judged = false;
+    verdict.ops = ops_;
+    verdict.introduced.clear();
+    return {std::move(step), std::move(changes), std::move(verdict)};
+}
+
+void Recorder::judgeWhole(const StageRun& run, const lint::Findings& earlier)
+{
+    const Graph& graph = state_.graph;
+    lint::Findings unjudged = state_.findings;
+    state_.types = analysis::Types(graph, progress_);
+    survey();
+
+    Trace::Record last = *trace_.records_.back();
+    last.verdict = currentVerdict();
+    std::vector<lint::Finding>& introduced = last.verdict.introduced;
+    for (std::size_t index = 0; index <= graph.nodeCapacity(); ++index) {
+        const NodeId id = index < graph.nodeCapacity() ? NodeId(index) : NodeId();
+        const std::vector<lint::Finding>& found = state_.findings.at(id);
+        addNewErrors(earlier.at(id), found, introduced);
+        if (found == unjudged.at(id))
+            continue;
+        const auto after = found.empty() ? nullptr : std::make_shared<const std::vector<lint::Finding>>(found);
+        last.changes.push_back({id, unjudged.set(id, after), after});
+    }
+    sortByPlace(graph, introduced);
+    for (lint::Finding& finding : interface_->update(graph, state_.types, {}, true))
+        introduced.push_back(std::move(finding));
+    trace_.records_[run.end - 1] = std::make_shared<const Trace::Record>(std::move(last));
+}
+
+void Recorder::append(const StageRun& run, Trace::Record record)
+{
+    trace_.records_.push_back(std::make_shared<const Trace::Record>(std::move(record)));
+    // Inside a stage that is judged as a whole, the types are not kept up.
+    if (!run.stage.judgedAsWhole() && trace_.stepCount() - trace_.checkpoints_.back().position >= checkpointSpacing)
+        addCheckpoint();
+    if (trace_.stepCount() - run.begin == run.stage.stepLimit)
+        throw LimitReached{};
+    progress_.check();
+}
+
+void Recorder::addCheckpoint()
+{
+    if (trace_.checkpoints_.empty() || trace_.checkpoints_.back().position < trace_.stepCount())
+        trace_.checkpoints_.push_back({trace_.stepCount(), std::make_shared<const State>(state_)});
+}
+
+void Recorder::recount(std::vector<NodeId> nodes)
+{
+    const Graph& graph = state_.graph;
+    costs_.resize(graph.nodeCapacity());
+    for (NodeId& id : nodes) {
+        cost_ -= std::exchange(costs_[id.index], {});
+        id = ancestorIn(graph, Graph::root, id);
+    }
+    std::erase(nodes, NodeId());
+    std::ranges::sort(nodes);
+    nodes.erase(std::unique(nodes.begin(), nodes.end()), nodes.end());
+    for (const NodeId id : nodes) {
+        cost_ -= std::exchange(costs_[id.index], analysis::costOf(graph, state_.types, id));
+        cost_ += costs_[id.index];
+    }
+}
+
+Verdict Recorder::currentVerdict() const
+{
+    return {
+        .ops = ops_, .cost = cost_, .errors = state_.findings.errorCount(), .warnings = state_.findings.warningCount()};
+}
+
+} // namespace fuselens::trace

@@ -1,0 +1,59 @@
+#include "core/trace/trace.h"
+
+#include "core/trace/recorder.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace fuselens::trace {
+
+Trace::Trace(Pipeline pipeline, const Progress& progress, const Trace* earlier) : pipeline_(std::move(pipeline))
+{
+    if (earlier != nullptr)
+        takeOver(*earlier);
+    if (!checkpoints_.empty() && runs_.size() == pipeline_.stages.size())
+        return;
+    Recorder recorder(*this, progress);
+    for (std::size_t index = runs_.size(); index < pipeline_.stages.size(); ++index)
+        recorder.run(pipeline_.stages[index]);
+}
+
+void Trace::takeOver(const Trace& earlier)
+{
+    const Pipeline& theirs = earlier.pipeline_;
+    if (theirs.input != pipeline_.input || theirs.lintOptions != pipeline_.lintOptions)
+        return;
+    for (const StageRun& run : earlier.runs_) {
+        const bool readsOptions = !run.stage.action && run.stage.enabled;
+        if (runs_.size() == pipeline_.stages.size() || run.stage != pipeline_.stages[runs_.size()]
+            || (readsOptions && theirs.passOptions != pipeline_.passOptions))
+            break;
+        runs_.push_back(run);
+    }
+    const std::size_t steps = runs_.empty() ? 0 : runs_.back().end;
+    inputVerdict_ = earlier.inputVerdict_;
+    records_.assign(earlier.records_.begin(), earlier.records_.begin() + static_cast<std::ptrdiff_t>(steps));
+    for (const Checkpoint& checkpoint : earlier.checkpoints_) {
+        if (checkpoint.position <= steps)
+            checkpoints_.push_back(checkpoint);
+    }
+}
+
+const Verdict& Trace::verdict(std::size_t position) const
+{
+    return position == 0 ? inputVerdict_ : records_.at(position - 1)->verdict;
+}
+
+std::size_t Trace::runOfStep(std::size_t index) const
+{
+    return static_cast<std::size_t>(std::ranges::upper_bound(runs_, index, {}, &StageRun::end) - runs_.begin());
+}
+
+std::optional<std::size_t> Trace::sharedSteps(const Trace& other) const
+{
+    if (pipeline_.input != other.pipeline_.input)
+        return std::nullopt;
+    return static_cast<std::size_t>(std::ranges::mismatch(records_, other.records_).in1 - records_.begin());
+}
+
+} // namespace fuselens::trace
