@@ -1,6 +1,19 @@
-# The only program that links Graphviz: its licence and QCustomPlot's may not meet in one executable.
-file(GLOB worker_sources CONFIGURE_DEPENDS worker/*.cpp)
-if(worker_sources)
-add_executable(fuselens-layout-worker ${worker_sources})
-target_link_libraries(fuselens-layout-worker PRIVATE fuselens_layout PkgConfig::Graphviz)
+if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/worker)
+add_subdirectory(worker)
+endif()
+
+set(libraries Qt6::Core fmt::fmt nlohmann_json::nlohmann_json)
+# The commands only parse words and print reports, so they are optimised for the speed of the build.
+set(optimisation $<$<CONFIG:Release>:-O1>)
+fuselens_precompile(fuselens_app_headers HEADERS ${FUSELENS_STANDARD_HEADERS} <nlohmann/json.hpp>
+    LINK ${libraries} OPTIONS ${optimisation})
+
+file(GLOB sources CONFIGURE_DEPENDS *.cpp *.h commands/*.cpp commands/*.h)
+add_executable(fuselens ${sources})
+target_compile_options(fuselens PRIVATE ${optimisation})
+set_source_files_properties(main.cpp commands/help.cpp PROPERTIES COMPILE_DEFINITIONS FUSELENS_VERSION="${PROJECT_VERSION}")
+target_link_libraries(fuselens PRIVATE fuselens_core $<TARGET_NAME_IF_EXISTS:fuselens_ui> fuselens_resources ${libraries} Qt6::Widgets)
+target_precompile_headers(fuselens REUSE_FROM fuselens_app_headers)
+if(TARGET fuselens-layout-worker)
+add_dependencies(fuselens fuselens-layout-worker)
 endif()

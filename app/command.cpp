@@ -1,0 +1,170 @@
+#include "app/command.h"
+
+#include "app/terminal.h"
+#include "core/base/error.h"
+#include "core/base/wording.h"
+
+#include <QCommandLineParser>
+#include <fmt/core.h>
+
+#include <charconv>
+
+namespace fuselens::app {
+
+namespace {
+
+QString qt(std::string_view text)
+{
+    return QString::fromUtf8(text);
+}
+
+std::vector<std::string> standard(const QStringList& texts)
+{
+    std::vector<std::string> converted;
+    for (const QString& text : texts)
+        converted.push_back(text.toStdString());
+    return converted;
+}
+
+std::map<std::string, std::string> pairsOf(const Invocation& call, std::string_view option, std::string_view example)
+{
+    std::map<std::string, std::string> pairs;
+    for (const std::string& text : call.values(option)) {
+        const std::size_t equals = text.find('=');
+        if (equals == 0 || equals == std::string::npos)
+            throw Error(fmt::format("--{} takes a pair such as {}, not '{}'", option, example, text));
+        pairs[text.substr(0, equals)] = text.substr(equals + 1);
+    }
+    return pairs;
+}
+
+} // namespace
+
+Options operator+(Options a, const Options& b)
+{
+    a.insert(a.end(), b.begin(), b.end());
+    return a;
+}
+
+const Options& readingOptions()
+{
+    static const Options options{
+        {"graph", "N", "Take this graph, counted from 0, of a file that holds several"},
+        {"inputs", "DIR", "Take values, and with them types, from NAME.npy or input_N.pb files"},
+        {"type", "NAME=TYPE", "Declare a value's type: x=f32[2,3]; the shape may be left out"},
+        {"module", "NAME=CLASS", "Declare a submodule's class: conv1=Conv2d"},
+        {"exec", "NAME=COMMAND", "Define an external pass: mine='python pass.py {in} {out}'"},
+        {"dtype-spec", "FILE", "Lint against this dtype table, in the format of edge.yaml"},
+    };
+    return options;
+}
+
+const Options& passOptions()
+{
+    static const Options options{
+        {"passes", "LIST", "Run these passes, separated by commas; 'default' is the usual pipeline"},
+        {"rules", "FILE", "Replace the table of fuse-patterns"},
+        {"ignore-guard", "PASS:GUARD", "Carry out the rewrites that this guard refuses"},
+    };
+    return options;
+}
+
+Invocation::Invocation(const Command& command, const std::vector<std::string>& words)
+{
+    const Options options = command.options + Options{{"json", "", ""}};
+    QCommandLineParser parser;
+    std::vector<std::string> names;
+    for (const Option& option : options) {
+        QStringList spellings{qt(option.name)};
+        if (option.letter != 0)
+            spellings << QChar(option.letter);
+        parser.addOption({spellings, QString(), qt(option.valueName)});
+        names.push_back(fmt::format("--{}", option.name));
+    }
+    QStringList arguments{"fuselens"};
+    for (const std::string& word : words)
+        arguments << qt(word);
+    if (!parser.parse(arguments)) {
+        const QStringList unknown = parser.unknownOptionNames();
+        throw Error(
+            unknown.empty()
+                ? parser.errorText().toStdString()
+                : unknownName("option", (unknown[0].size() > 1 ? "--" : "-") + unknown[0].toStdString(), names));
+    }
+
+    operands_ = standard(parser.positionalArguments());
+    if (operands_.size() < command.leastOperands || operands_.size() > command.mostOperands)
+        throw Error(fmt::format("{} takes {}, and was given {}", command.name,
+                                command.operands.empty() ? "no operands" : command.operands,
+                                counted(operands_.size(), "operand")));
+    for (const Option& option : options) {
+        if (parser.isSet(qt(option.name)))
+            values_[std::string(option.name)] = standard(parser.values(qt(option.name)));
+        else if (option.required)
+            throw Error(fmt::format("{} needs --{} {}", command.name, option.name, option.valueName));
+    }
+}
+
+std::vector<std::string> Invocation::values(std::string_view option) const
+{
+    const auto found = values_.find(option);
+    return found == values_.end() ? std::vector<std::string>() : found->second;
+}
+
+std::string Invocation::value(std::string_view option) const
+{
+    const std::vector<std::string> given = values(option);
+    return given.empty() ? std::string() : given.back();
+}
+
+std::optional<std::size_t> Invocation::count(std::string_view option) const
+{
+    if (!has(option))
+        return std::nullopt;
+    const std::string text = value(option);
+    std::size_t number = 0;
+    const auto [end, failure] = std::from_chars(text.data(), text.data() + text.size(), number);
+    if (failure != std::errc() || end != text.data() + text.size())
+        throw Error(fmt::format("--{} takes a whole number, not '{}'", option, text));
+    return number;
+}
+
+trace::Request Invocation::request() const
+{
+    return {.paths = operands_,
+            .graph = count("graph"),
+            .declarations = {pairsOf(*this, "type", "x=f32[2,3]"), pairsOf(*this, "module", "conv1=Conv2d")},
+            .inputsFolder = value("inputs"),
+            .dtypeSpec = value("dtype-spec"),
+            .passes = value("passes"),
+            .externalPasses = values("exec"),
+            .rulesFile = value("rules"),
+            .ignoredGuards = values("ignore-guard")};
+}
+
+trace::Opened Invocation::open(const trace::Request& request) const
+{
+    trace::Opened opened = trace::open(request, progress_);
+    for (const std::string& notice : opened.dump.notices)
+        printMessage(notice);
+    return opened;
+}
+
+trace::Opened Invocation::openOneGraph() const
+{
+    trace::Opened opened = open();
+    if (opened.dump.graphs.size() > 1 && !has("graph"))
+        printMessage(fmt::format("taking graph {} of {}; --graph N picks another, and 'info' lists them", opened.graph,
+                                 counted(opened.dump.graphs.size(), "graph")));
+    return opened;
+}
+
+void saveOutput(const Invocation& call, const Graph& graph)
+{
+    const std::string path = call.value("output");
+    if (path == "-" && call.json())
+        throw Error("the graph and the JSON report cannot both go to standard output");
+    formats::save(graph, path, path == "-" && !call.has("to") ? "flg" : call.value("to"));
+}
+
+} // namespace fuselens::app

@@ -1,0 +1,61 @@
+#include "app/commands/commands.h"
+#include "app/terminal.h"
+#include "core/base/error.h"
+
+#include <algorithm>
+#include <new>
+
+namespace fuselens::app {
+
+namespace {
+
+Exit dispatch(std::vector<std::string> words)
+{
+    const Command window = windowCommand();
+    const Command* named = words.empty() ? nullptr : findCommand(words.front());
+    if (named != nullptr)
+        words.erase(words.begin());
+    const Command& command = named != nullptr ? *named : window;
+
+    const auto asksFor = [&](std::string_view flag) {
+        return std::find(words.begin(), words.end(), flag) < std::ranges::find(words, "--");
+    };
+    if (asksFor("--help") || asksFor("-h")) {
+        printHelp(command);
+        return Exit::Fine;
+    }
+    if (asksFor("--version")) {
+        printLine("fuselens " FUSELENS_VERSION);
+        return Exit::Fine;
+    }
+
+    const Invocation call(command, words);
+    std::optional<ProgressLine> progressLine;
+    if (named != nullptr)
+        progressLine.emplace(call.progress());
+    return command.run(call);
+}
+
+Exit runProgram(std::vector<std::string> words)
+{
+    try {
+        return dispatch(std::move(words));
+    } catch (const Unevaluable& refusal) {
+        printMessage(refusal.what());
+        return Exit::Unevaluated;
+    } catch (const std::bad_alloc&) {
+        printMessage("there is not enough memory for this input");
+    } catch (const std::exception& error) {
+        printMessage(error.what());
+    }
+    return Exit::BadInput;
+}
+
+} // namespace
+
+} // namespace fuselens::app
+
+int main(int argc, char** argv)
+{
+    return static_cast<int>(fuselens::app::runProgram({argv + 1, argv + argc}));
+}
