@@ -10,6 +10,7 @@
 #include "core/formats/gzip.h"
 #include "core/formats/jit/jit.h"
 #include "core/formats/onnx/onnx.h"
+#include "core/formats/pt2/pt2.h"
 #include "core/formats/text/pasted_text.h"
 
 #include <fmt/core.h>
@@ -33,6 +34,7 @@ struct Writer {
 
 constexpr Writer writers[] = {
     {"flg", "Fuselens graph", ".flg", [](const Graph& graph) { return writeFlg(graph); }},
+    {"fx", "Python", ".py .txt", fx::writePython},
     {"torchscript", "TorchScript IR", ".txt .ir", jit::write},
     {"jit2017", "JIT text of 2017", ".txt .expect", jit::write},
     {"concrete", "Concrete graph", ".txt", concrete::write},
@@ -92,6 +94,8 @@ Dump readText(std::string bytes, const Progress& progress)
 
 Dump readContent(std::string bytes, const std::string& path, const Progress& progress)
 {
+    if (looksLikeZip(bytes))
+        return readPt2(bytes, progress);
     if (looksLikeOnnx(bytes))
         return readOnnx(std::move(bytes), path, progress);
     return readText(std::move(bytes), progress);
@@ -128,15 +132,17 @@ Dump readBytes(std::string bytes, const std::string& name, const Progress& progr
 }
 
 std::string write(const Graph& graph, std::string_view format)
-{
+try {
     return writerFor(graph, format).write(graph);
+} catch (const Unevaluable& unreadable) {
+    throw Error(unreadable.what());
 }
 
 void save(const Graph& graph, const std::string& path, std::string_view format)
 {
     const Writer& writer = writerFor(graph, format.empty() ? formatOfExtension(path, graph.dialect()) : format);
     const std::string bytes =
-        writer.format == "onnx" && path != "-" ? writeOnnxBeside(graph, path) : writer.write(graph);
+        writer.format == "onnx" && path != "-" ? writeOnnxBeside(graph, path) : write(graph, writer.format);
     if (path.ends_with(".gz"))
         writeFile(path, gzip(bytes));
     else

@@ -12,6 +12,7 @@ namespace fuselens::formats::fx {
 /// Words that writePython() leaves for the reader.
 inline constexpr std::string_view bodyMarker = "# fuselens:";
 inline constexpr std::string_view attachFunction = "_attach";
+inline constexpr std::string_view callFunction = "_call";
 inline constexpr std::string_view tensorFunction = "_tensor";
 
 /// A `forward`, with the class around it if there is one.

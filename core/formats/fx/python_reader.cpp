@@ -3,6 +3,7 @@
 #include "core/formats/fx/python_outline.h"
 #include "core/formats/fx/python_statement.h"
 #include "core/formats/fx/scopes.h"
+#include "core/ir/traversal.h"
 
 #include <fmt/core.h>
 
@@ -16,6 +17,11 @@ namespace {
 bool opensFunction(Scanner scanner)
 {
     return scanner.eatWord("def");
+}
+
+std::string_view withoutStars(std::string_view parameter)
+{
+    return parameter.substr(parameter.rfind('*') + 1);
 }
 
 const Declaration& declarationIn(const Declarations& declarations, std::string_view name)
@@ -163,8 +169,7 @@ private:
             return false;
         if (inputsByName_.empty()) {
             for (std::size_t i = 0; i < inputs_.size(); ++i)
-                inputsByName_[inputs_[i].name.substr(
-                    std::min(inputs_[i].name.find_first_not_of('*'), inputs_[i].name.size()))] = i;
+                inputsByName_[withoutStars(inputs_[i].name)] = i;
         }
         Scanner ahead = scanner_;
         const auto found = inputsByName_.find(ahead.name());
@@ -185,6 +190,9 @@ private:
     {
         for (Binding& input : std::exchange(inputs_, {})) {
             Node node{.kind = NodeKind::Input, .declared = std::move(input.declared)};
+            if (input.name.starts_with('*'))
+                setArgument(node.declared, "target", Attribute::text(std::string(input.name)));
+            input.name = withoutStars(input.name);
             if (block_ == Graph::root) {
                 const Declaration& declaration = declarationIn(context_.program.inputs, input.name);
                 node.lifted = declaration.lifted.value_or(namesParameter(input.name));
@@ -268,7 +276,7 @@ private:
         if (nested != owner_.nested.end()) {
             const PythonClass& inner = context_.outline.classes[nested->second];
             node.bodies = {readBody(inner, inner.name, inner.forward, node.op.str())};
-            if (node.form == Form::Module)
+            if (node.form == Form::Module && pairsOff(node))
                 node.form = Form::Subroutine;
             return;
         }
@@ -281,11 +289,25 @@ private:
             targets_.front().type = declaration.type;
     }
 
+    /// Whether the call hands its body one value for each input, and gets one back.
+    bool pairsOff(const Node& call) const
+    {
+        const auto isValue = [](const Argument& argument) { return argument.name.empty() && argument.value.asSlot(); };
+        const NodeId output = graph().output(call.bodies.front());
+        return output && isValue(graph().node(output).arguments.front()) && std::ranges::all_of(call.arguments, isValue)
+            && inputsOf(graph(), call.bodies.front()).size() == call.arguments.size();
+    }
+
     void resolveFunction(Node& node)
     {
         const auto found = context_.outline.functions.find(node.op.view());
         if (found != context_.outline.functions.end()) {
             readMarkedFunction(found->first, found->second, node);
+        } else if (node.op == callFunction && !node.arguments.empty() && node.arguments.front().value.asText()) {
+            const std::string_view name = *node.arguments.front().value.asText();
+            node.form = name.starts_with('.') ? Form::Method : Form::Function;
+            node.op = Symbol(name.substr(node.form == Form::Method ? 1 : 0));
+            node.arguments.erase(node.arguments.begin());
         } else if (const auto tensor = node.op == tensorFunction ? tensorOfCall(node.arguments) : std::nullopt) {
             node = {.kind = NodeKind::Constant, .arguments = {{Symbol("value"), Attribute::tensor(*tensor)}}};
         }
@@ -295,7 +317,7 @@ private:
     void readMarkedFunction(std::string_view name, std::size_t offset, Node& node)
     {
         Scanner marker = context_.dump.scanner(offset);
-        marker.skip(marker.line().rfind(bodyMarker) + bodyMarker.size());
+        marker.skip(marker.line().find(bodyMarker) + bodyMarker.size());
         const std::string_view form = marker.name();
         node.op = Symbol(marker.quoted());
         if (node.kind == NodeKind::Call) {
@@ -303,6 +325,7 @@ private:
             node.form = form == "group" ? Form::Group
                 : form == "pattern"     ? Form::Pattern
                 : form == "lookup"      ? Form::Lookup
+                : form == "module"      ? Form::Module
                                         : Form::Subroutine;
         }
         node.bodies = {readBody(owner_, node.kind == NodeKind::Call ? name : node.op.view(), offset, path_)};
