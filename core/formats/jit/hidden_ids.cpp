@@ -77,9 +77,18 @@ private:
     std::int64_t spare_ = 1;
 };
 
+void markDirectUse(GraphBuilder& builder, ValueId tuple, ValueId firstResult)
+{
+    if (!tuple || !firstResult)
+        return;
+    Value value = builder.graph().value(tuple);
+    setArgument(value.declared, firstSelectionKey, Attribute::text(builder.graph().value(firstResult).name));
+    builder.update(tuple, std::move(value));
+}
+
 } // namespace
 
-void recoverHiddenIds(GraphBuilder& builder, BlockId block, const std::vector<NodeId>& tuples)
+void recoverHiddenIds(GraphBuilder& builder, const ValueTable& values, BlockId block, const std::vector<NodeId>& tuples)
 {
     if (tuples.empty())
         return;
@@ -89,6 +98,7 @@ void recoverHiddenIds(GraphBuilder& builder, BlockId block, const std::vector<No
             Node node = builder.graph().node(id);
             if (const auto number = findArgument(node.declared, hiddenIdKey) ? std::nullopt : (finder.*find)(node)) {
                 setArgument(node.declared, hiddenIdKey, Attribute::text(std::to_string(*number)));
+                markDirectUse(builder, values.find(std::to_string(*number)), node.result());
                 builder.update(id, std::move(node));
             }
         }

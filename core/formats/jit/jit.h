@@ -15,6 +15,8 @@ std::string write(const Graph& graph);
 
 /// The key in Node::declared of the id that a tuple-valued 2017 node has but does not print, as Text.
 inline constexpr std::string_view hiddenIdKey = "id";
+/// The key in Value::declared that marks a dangling operand as such an id. It holds the name of the first result.
+inline constexpr std::string_view firstSelectionKey = "tuple-of";
 inline constexpr std::string_view scalarsKey = "scalars";
 
 } // namespace fuselens::formats::jit

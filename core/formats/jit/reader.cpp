@@ -74,10 +74,10 @@ public:
         try {
             readBlock(top_, "return");
         } catch (const SyntaxError&) {
-            recoverHiddenIds(builder_, top_, tuples_);
+            recoverHiddenIds(builder_, values_, top_, tuples_);
             throw;
         }
-        recoverHiddenIds(builder_, top_, tuples_);
+        recoverHiddenIds(builder_, values_, top_, tuples_);
         while (!groups_.empty())
             readGroup();
     }

@@ -1,0 +1,27 @@
+# A project of its own, for scripts/fuzz: it needs Clang, and only the layers that readers and writers use.
+cmake_minimum_required(VERSION 3.25)
+project(fuselens_fuzz C CXX)
+
+cmake_path(SET root NORMALIZE ${PROJECT_SOURCE_DIR}/../..)
+set(CMAKE_CXX_STANDARD 20)
+include(${root}/scripts/cmake/dependencies.cmake)
+
+add_compile_options(-O1 -gline-tables-only -fPIC -fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all)
+add_link_options(-fsanitize=address,undefined,fuzzer)
+
+foreach(layer base ir rewrite formats)
+    file(GLOB_RECURSE found CONFIGURE_DEPENDS ${root}/core/${layer}/*.cpp)
+    list(APPEND sources ${found})
+endforeach()
+add_library(formats STATIC ${sources} exercise.cpp)
+target_include_directories(formats PUBLIC ${root})
+target_link_libraries(formats PUBLIC fmt::fmt Qt6::Core ZLIB::ZLIB PkgConfig::Zip nlohmann_json::nlohmann_json onnx_proto)
+target_precompile_headers(formats PRIVATE <algorithm> <filesystem> <functional> <map> <memory> <optional> <set> <string>
+    <unordered_map> <unordered_set> <variant> <vector> <fmt/core.h>)
+
+file(GLOB targets CONFIGURE_DEPENDS fuzz_*.cpp)
+foreach(source IN LISTS targets)
+    cmake_path(GET source STEM name)
+    add_executable(${name} ${source})
+    target_link_libraries(${name} PRIVATE formats)
+endforeach()

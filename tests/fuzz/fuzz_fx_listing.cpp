@@ -1,0 +1,10 @@
+#include "core/formats/fx/fx.h"
+#include "tests/fuzz/exercise.h"
+
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size)
+{
+    using namespace fuselens;
+    return fuzzing::exercise(data, size, [](std::string_view bytes) {
+        return fuzzing::readText(bytes, {formats::fx::readGraphText, formats::fx::readTabular});
+    });
+}
