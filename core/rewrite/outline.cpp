@@ -104,6 +104,8 @@ private:
                     fused.results.push_back(result);
             }
         }
+        if (!plan_.results.empty())
+            fused.results = plan_.results;
         if (fused.results.empty())
             fused.results = graph_.node(plan_.members.back()).results;
         return fused;
@@ -152,7 +154,8 @@ private:
     void mapResults(NodeId member)
     {
         for (const ValueId result : graph_.node(member).results) {
-            if (plan_.shared.contains(member) || isReadOutside(result) || member == plan_.members.back())
+            if (plan_.shared.contains(member) || isReadOutside(result) || member == plan_.members.back()
+                || std::ranges::count(plan_.results, result) > 0)
                 twinOf(result);
         }
     }

@@ -19,6 +19,8 @@ struct Outline {
     std::unordered_set<NodeId> shared{};
     /// What the new node is to follow, which may be a member. With no block, the last member.
     Position position{};
+    /// The new node's results, if not those that others read. Readers of any that are left out then dangle.
+    std::vector<ValueId> results{};
 };
 
 /// Replaces the members by one node that runs them as its isolated body, and adds both to `step`. Members keep their

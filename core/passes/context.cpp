@@ -1,0 +1,125 @@
+#include "core/passes/context.h"
+
+#include "core/ir/names.h"
+#include "core/ir/traversal.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+namespace fuselens::passes {
+
+std::unordered_set<NodeId> unsoundNodes(const Graph& graph)
+{
+    std::unordered_set<NodeId> unsound;
+    for (const NodeId user : allNodes(graph)) {
+        for (const ValueId operand : graph.node(user).operands) {
+            const NodeId producer = graph.producer(operand);
+            const NodeId peer = producer ? ancestorIn(graph, graph.blockOf(producer), user) : NodeId();
+            if (!peer || !graph.precedes(producer, peer))
+                unsound.insert({user, producer, peer});
+        }
+    }
+    return unsound;
+}
+
+Context::Context(const Pass& pass, Graph& graph, analysis::Types& types, const Options& options,
+                 const Progress& progress, const Listener& listener)
+    : pass_(pass.name), rewriter_(graph), types_(types), options_(options), progress_(progress), listener_(listener)
+{
+}
+
+const analysis::Effects& Context::effects()
+{
+    if (!effects_)
+        effects_.emplace(graph(), progress_);
+    return *effects_;
+}
+
+std::vector<BlockId> Context::blocks() const
+{
+    std::vector<BlockId> found{Graph::root};
+    for (std::size_t i = 0; i < found.size(); ++i) {
+        for (const NodeId id : graph().nodes(found[i])) {
+            const Node& node = graph().node(id);
+            if (!node.callsBody() || node.form == Form::Subroutine)
+                found.insert(found.end(), node.bodies.begin(), node.bodies.end());
+        }
+    }
+    return found;
+}
+
+void Context::forEachNode(const std::function<void(NodeId)>& visit)
+{
+    const std::size_t total = graph().nodeCount();
+    std::size_t done = 0;
+    for (const BlockId block : blocks()) {
+        for (const NodeId id : graph().nodes(block).toVector()) {
+            progress_.report(std::min(++done, total), total);
+            if (graph().contains(id) && graph().blockOf(id) == block)
+                visit(id);
+        }
+    }
+}
+
+bool Context::isSound(NodeId node)
+{
+    if (!unsound_)
+        unsound_ = unsoundNodes(graph());
+    return !unsound_->contains(node);
+}
+
+bool Context::overrules(std::string_view guard, const std::vector<NodeId>& nodes) const
+{
+    const auto isThisGuard = [&](const auto& entry) { return pass_ == entry.pass && entry.guard == guard; };
+    const auto isThisRemark = [&](const ForcedRemark& forced) {
+        return isThisGuard(forced) && forced.nodes.size() >= nodes.size()
+            && std::equal(nodes.begin(), nodes.end(), forced.nodes.begin(),
+                          [&](NodeId node, const std::string& name) { return qualifiedName(graph(), node) == name; });
+    };
+    return (std::ranges::any_of(options_.ignoredGuards, isThisGuard)
+            || std::ranges::any_of(options_.forcedRemarks, isThisRemark))
+        && canForce({.pass = pass_, .guard = Symbol(guard)});
+}
+
+void Context::remark(Refusal refusal)
+{
+    if (heldRemarks_)
+        heldRemarks_->push_back(std::move(refusal));
+    else if (listener_.onRemark)
+        listener_.onRemark({pass_, Symbol(refusal.guard), std::move(refusal.nodes), refusal.blame, refusal.message});
+}
+
+void Context::commit(Step step, const std::optional<Refusal>& overruled)
+{
+    step.pass = pass_;
+    if (overruled) {
+        step.ignoredGuard = Symbol(overruled->guard);
+        step.why = fmt::format("This was forced past the guard {}: {}", overruled->guard, overruled->message);
+    }
+    step = rewriter_.commit(std::move(step));
+    ++stepCount_;
+    const Footprint footprint = footprintOf(step.edits);
+    const std::vector<NodeId> retyped = types_.update(graph(), footprint);
+    if (effects_)
+        effects_->update(footprint);
+    if (listener_.onStep)
+        listener_.onStep(std::move(step), retyped);
+    progress_.check();
+}
+
+void Context::untilSettled(const std::function<void()>& round)
+{
+    std::size_t before = 0;
+    do {
+        before = stepCount_;
+        heldRemarks_.emplace();
+        round();
+    } while (stepCount_ != before);
+    std::vector<Refusal> held = *std::exchange(heldRemarks_, std::nullopt);
+    for (Refusal& refusal : held)
+        remark(std::move(refusal));
+}
+
+} // namespace fuselens::passes

@@ -1,0 +1,70 @@
+#pragma once
+
+#include "core/analysis/effects.h"
+#include "core/analysis/types.h"
+#include "core/ops/call.h"
+#include "core/passes/pass.h"
+#include "core/rewrite/rewriter.h"
+
+#include <unordered_set>
+
+namespace fuselens::passes {
+
+/// A guard's objection to one match. It becomes a Remark unless the user overrules it.
+struct Refusal {
+    std::string_view guard;
+    std::vector<NodeId> nodes;
+    NodeId blame;
+    std::string message;
+};
+
+/// What a running pass works with.
+class Context {
+public:
+    Context(const Pass& pass, Graph& graph, analysis::Types& types, const Options& options, const Progress& progress,
+            const Listener& listener);
+
+    const Graph& graph() const { return rewriter_.graph(); }
+    Rewriter& rewriter() { return rewriter_; }
+    const Options& options() const { return options_; }
+    const Progress& progress() const { return progress_; }
+    const analysis::Types& types() const { return types_; }
+    const Type& typeOf(ValueId value) const { return types_.of(value); }
+    /// As of the last commit.
+    const analysis::Effects& effects();
+    ops::Call call(NodeId node) const { return ops::bind(graph(), node); }
+
+    /// The blocks to work in: all but those inside groups, patterns and lookups.
+    std::vector<BlockId> blocks() const;
+    /// Visits the nodes that those blocks hold now, in program order, bar any that have left their block by their turn.
+    void forEachNode(const std::function<void(NodeId)>& visit);
+    /// False for both ends of an edge that was missing, late or out of scope when the pass began.
+    bool isSound(NodeId node);
+
+    /// Whether the user has switched the guard off, everywhere or for a Remark whose nodes begin with these.
+    bool overrules(std::string_view guard, const std::vector<NodeId>& nodes) const;
+    bool overrules(const Refusal& refusal) const { return overrules(refusal.guard, refusal.nodes); }
+    void remark(Refusal refusal);
+
+    /// Makes a Step of the Edits since the last one. `overruled` is the objection that it goes against, if any.
+    void commit(Step step, const std::optional<Refusal>& overruled = std::nullopt);
+    /// Repeats `round` until it commits nothing. Only the last round's Remarks count, so none is out of date.
+    void untilSettled(const std::function<void()>& round);
+
+private:
+    const Symbol pass_;
+    Rewriter rewriter_;
+    analysis::Types& types_;
+    const Options& options_;
+    const Progress& progress_;
+    const Listener& listener_;
+    std::optional<analysis::Effects> effects_;
+    std::optional<std::unordered_set<NodeId>> unsound_;
+    std::optional<std::vector<Refusal>> heldRemarks_;
+    std::size_t stepCount_ = 0;
+};
+
+/// The nodes at either end of an edge that is missing, late or out of scope.
+std::unordered_set<NodeId> unsoundNodes(const Graph& graph);
+
+} // namespace fuselens::passes

@@ -1,0 +1,80 @@
+#include "core/passes/dependences.h"
+
+#include "core/ir/traversal.h"
+#include "core/ops/call.h"
+
+#include <algorithm>
+#include <optional>
+
+namespace fuselens::passes {
+
+namespace {
+
+/// Who has touched a storage that is written somewhere.
+struct Accesses {
+    std::optional<std::uint32_t> lastWrite;
+    std::vector<std::pair<std::uint32_t, ValueId>> readsSince;
+};
+
+bool keepsItsTurn(const Graph& graph, NodeId id, const analysis::Effects& effects)
+{
+    if (graph.node(id).kind != NodeKind::Call || !(effects.hasEffect(id) || effects.isRandom(id)))
+        return false;
+    // An in-place write is ordered by its storage alone.
+    const std::vector<BlockId>& bodies = graph.node(id).bodies;
+    const auto isOrdered = [&](NodeId node) {
+        return ops::bind(graph, node).has(ops::Effect | ops::Random | ops::Opaque);
+    };
+    return isOrdered(id) || std::ranges::any_of(bodies, [&](BlockId body) {
+               return std::ranges::any_of(allNodes(graph, body), isOrdered);
+           });
+}
+
+} // namespace
+
+Dependences dependencesIn(const Graph& graph, BlockId block, const analysis::Effects& effects)
+{
+    Dependences found{graph.nodes(block).toVector(), {}, {}};
+    found.places.reserve(found.nodes.size());
+    std::unordered_map<ValueId, Accesses> storages;
+    std::optional<std::uint32_t> lastEffect;
+
+    for (std::uint32_t place = 0; place < found.nodes.size(); ++place) {
+        const NodeId id = found.nodes[place];
+        const auto dependOn = [&](std::optional<std::uint32_t> earlier, Dependence::Kind kind, ValueId value) {
+            if (earlier && *earlier != place)
+                found.edges.push_back({*earlier, place, kind, value});
+        };
+        for (const ValueId read : readsOf(graph, id)) {
+            if (const auto producer = found.places.find(graph.producer(read)); producer != found.places.end())
+                dependOn(producer->second, Dependence::Kind::Data, read);
+            if (effects.anyWrite(read)) {
+                Accesses& accesses = storages[effects.storageOf(read)];
+                dependOn(accesses.lastWrite, Dependence::Kind::Storage, read);
+                accesses.readsSince.emplace_back(place, read);
+            }
+        }
+        for (const ValueId written : effects.writesOf(id)) {
+            Accesses& accesses = storages[effects.storageOf(written)];
+            dependOn(accesses.lastWrite, Dependence::Kind::Storage, written);
+            for (const auto& [reader, read] : accesses.readsSince)
+                dependOn(reader, Dependence::Kind::Storage, read);
+            accesses = {place, {}};
+        }
+        if (keepsItsTurn(graph, id, effects)) {
+            dependOn(lastEffect, Dependence::Kind::Effect, {});
+            lastEffect = place;
+        }
+        found.places.emplace(id, place);
+    }
+    return found;
+}
+
+NodeId writerOf(const Dependences& dependences, const Dependence& edge, const analysis::Effects& effects)
+{
+    const NodeId later = dependences.nodes[edge.to];
+    const auto aliases = [&](ValueId written) { return effects.mayAlias(written, edge.value); };
+    return std::ranges::any_of(effects.writesOf(later), aliases) ? later : dependences.nodes[edge.from];
+}
+
+} // namespace fuselens::passes

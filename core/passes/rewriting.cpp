@@ -1,0 +1,146 @@
+#include "core/passes/rewriting.h"
+
+#include "core/ir/traversal.h"
+
+#include <algorithm>
+
+namespace fuselens::passes {
+
+Link linkAt(const Graph& graph, NodeId call)
+{
+    const Node& node = graph.node(call);
+    Link link{{call}, node.result(), {}};
+    for (const ValueId result : node.results) {
+        if (result != link.result && graph.useCount(result) > 0)
+            link.otherReader = graph.uses(result).front().user;
+    }
+    const ops::Family family = ops::bind(graph, call).family();
+    const auto selects = [&](Use use) {
+        const ops::Call user = ops::bind(graph, use.user);
+        return graph.blockOf(use.user) == graph.blockOf(call) && user.is("getitem") && user.integer("index");
+    };
+    const bool givesTuple = (family == ops::Family::Normalization || family == ops::Family::Pooling)
+        && (node.op.view().find("native") != std::string_view::npos
+            || node.op.view().find("with_indices") != std::string_view::npos);
+    if (!givesTuple || node.results.size() != 1 || !std::ranges::all_of(graph.uses(link.result), selects))
+        return link;
+
+    for (const NodeId selection : usersOf(graph, call)) {
+        const ValueId selected = graph.node(selection).result();
+        if (link.result == node.result() && ops::bind(graph, selection).integer("index") == 0)
+            link.result = selected;
+        else if (graph.useCount(selected) > 0)
+            link.otherReader = graph.uses(selected).front().user;
+        link.nodes.push_back(selection);
+    }
+    return link;
+}
+
+bool isListConstruction(const Graph& graph, NodeId node)
+{
+    return node && graph.node(node).op == "prim::ListConstruct" && graph.node(node).results.size() == 1;
+}
+
+bool isReturned(const Graph& graph, ValueId value)
+{
+    return std::ranges::any_of(graph.uses(value),
+                               [&](Use use) { return graph.node(use.user).kind == NodeKind::Output; });
+}
+
+bool isDead(Context& context, NodeId node)
+{
+    const Graph& graph = context.graph();
+    const Node& record = graph.node(node);
+    // A dump that was cut short has lost its users.
+    return record.kind != NodeKind::Input && record.kind != NodeKind::Output && graph.output(graph.blockOf(node))
+        && std::ranges::all_of(record.results, [&](ValueId result) { return graph.useCount(result) == 0; })
+        && (record.kind != NodeKind::Call || !(context.effects().hasEffect(node) || context.effects().isRandom(node)));
+}
+
+void consume(Context& context, NodeId node, Step& step)
+{
+    context.rewriter().erase(node);
+    step.consumed.push_back(node);
+}
+
+void consumeDead(Context& context, std::vector<ValueId> values, Step& step)
+{
+    const Graph& graph = context.graph();
+    std::vector<NodeId> erased;
+    while (!values.empty()) {
+        const NodeId producer = graph.producer(values.back());
+        values.pop_back();
+        if (!producer || !isDead(context, producer))
+            continue;
+        std::ranges::copy(readsOf(graph, producer), std::back_inserter(values));
+        context.rewriter().erase(producer);
+        erased.push_back(producer);
+    }
+    step.consumed.insert(step.consumed.begin(), erased.rbegin(), erased.rend());
+}
+
+void replaceUses(Rewriter& rewriter, const std::unordered_map<ValueId, ValueId>& replacements)
+{
+    std::vector<NodeId> users;
+    for (const auto& replacement : replacements) {
+        for (const Use use : rewriter.graph().uses(replacement.first))
+            users.push_back(use.user);
+    }
+    std::ranges::sort(users);
+    users.erase(std::unique(users.begin(), users.end()), users.end());
+    for (const NodeId user : users) {
+        Node node = rewriter.graph().node(user);
+        for (ValueId& operand : node.operands) {
+            if (const auto found = replacements.find(operand); found != replacements.end())
+                operand = found->second;
+        }
+        rewriter.update(user, std::move(node));
+    }
+}
+
+ValueId addValueLike(Rewriter& rewriter, ValueId model, std::string_view suffix, Type type)
+{
+    std::string stem = rewriter.graph().value(model).name;
+    if (stem.find_first_not_of("0123456789") == std::string::npos)
+        stem.clear();
+    else if (!stem.ends_with(suffix))
+        stem = stem.substr(0, stem.find(std::string(suffix) + "_")) + std::string(suffix);
+    return rewriter.addValue({.name = rewriter.freshName(stem), .type = std::move(type)});
+}
+
+void setCallArgument(const ops::Call& call, Node& copy, std::string_view name, Attribute value)
+{
+    const Arguments& given = call.node().arguments;
+    for (std::size_t i = 0; i < given.size(); ++i) {
+        if (&given[i].value == call.argument(name)) {
+            copy.arguments[i].value = std::move(value);
+            return;
+        }
+    }
+    if (call.graph().dialect() == Dialect::Onnx && value.asSlot()) { // An optional input follows the others.
+        const auto firstAttribute = std::ranges::find_if(copy.arguments, [](auto& item) { return !item.name.empty(); });
+        copy.arguments.insert(firstAttribute, {{}, std::move(value)});
+        return;
+    }
+    for (std::size_t i = 0; i < call.argumentCount(); ++i) {
+        if (call.argumentName(i) == name)
+            setArgument(copy.arguments, call.schemaName(i), value);
+    }
+}
+
+std::optional<Attribute> knownContent(Context& context, ValueId value)
+{
+    const Graph& graph = context.graph();
+    std::optional<Attribute> content = ops::literalOf(graph, value);
+    if (const NodeId producer = graph.producer(value); !content && producer && ops::isParameter(graph, value)) {
+        if (const Attribute* stored = graph.node(producer).storedValue())
+            content = *stored;
+    }
+    const Tensor* tensor = content ? content->asTensor() : nullptr;
+    const bool writable = tensor != nullptr || (content && content->isSequence());
+    if ((tensor != nullptr && !tensor->hasData()) || (writable && context.effects().anyWrite(value)))
+        return std::nullopt;
+    return content;
+}
+
+} // namespace fuselens::passes
