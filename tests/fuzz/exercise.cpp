@@ -14,10 +14,17 @@ void writeEveryWay(const Graph& graph)
     if (formats::writeFlg(formats::readFlg(flg)) != flg)
         throw std::logic_error("the graph does not survive .flg:\n" + flg);
     formats::write(graph, "dot");
+    std::string source;
     try {
-        formats::readBytes(formats::write(graph, "source"), {});
+        source = formats::write(graph, "source");
     } catch (const Error&) {
-        // A dialect cannot express every broken graph, and may say so.
+        return; // A dialect cannot express every broken graph, and may say so.
+    }
+    try {
+        if (graph.output() && graph.nodeCount() > 1)
+            formats::readBytes(source, {});
+    } catch (const Error& error) {
+        throw std::logic_error(std::string(error.what()) + " in what was written:\n" + source);
     }
 }
 

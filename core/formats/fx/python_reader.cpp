@@ -358,14 +358,10 @@ private:
         const bool unflattens =
             scanner_.eat("pytree.tree_unflatten(") || scanner_.eat("self._dynamo_bytecode_unflatten(");
         LiteralParser parser(scanner_, LiteralParser::Style::Python, values_, node);
-        const Scanner start = scanner_;
         std::vector<Attribute> items{parser.atom()};
-        bool comma = false;
-        while (!unflattens && scanner_.eat(",") && (comma = true) && scanner_.peek() != '\n')
+        const bool comma = !unflattens && scanner_.sees(",");
+        while (comma && scanner_.eat(",") && scanner_.peek() != '\n')
             items.push_back(parser.atom());
-        if (items.front().kind() == Attribute::Kind::Call && contains(items.front().word().view(), ".")
-            && !items.front().word().view().starts_with("torch.return_types."))
-            start.fail("names and literals after 'return'");
         if (!unflattens)
             endStatement();
         node.arguments.push_back({{}, comma ? Attribute::tuple(std::move(items)) : items.front()});

@@ -32,14 +32,21 @@ bool opensGraph(Scanner scanner)
 /// Text of 2017 has braces and use lists. The versions up to 1.0 have the braces alone.
 Dialect dialectAt(Scanner scanner)
 {
-    while (!scanner.atEnd() && !scanner.line().ends_with('{') && !scanner.line().ends_with("):")
-           && !contains(scanner.line(), " = ") && !scanner.line().empty())
+    const auto advance = [&] {
         scanner.nextLine();
-    if (!scanner.line().ends_with('{'))
+        scanner.skipSpace();
+        return scanner.line();
+    };
+    std::string_view line = scanner.line();
+    while (!line.ends_with('{') && !line.ends_with("):")) {
+        line = advance();
+        if (!line.starts_with('%') && !line.starts_with("--"))
+            return Dialect::TorchScript;
+    }
+    if (!line.ends_with('{'))
         return Dialect::TorchScript;
-    scanner.nextLine();
-    return contains(scanner.line(), "::") && !contains(scanner.line(), ", uses = [") ? Dialect::TorchScript
-                                                                                     : Dialect::Jit2017;
+    line = advance();
+    return contains(line, "::") && !contains(line, ", uses = [") ? Dialect::TorchScript : Dialect::Jit2017;
 }
 
 /// "prim::TensorExprGroup_0" without its number; empty for an operator that no `with` defines.

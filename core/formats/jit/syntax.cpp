@@ -270,7 +270,7 @@ std::string scopeText(Symbol scope)
 {
     constexpr std::size_t longestSpelledOut = 1000;
     std::string path = oneLine(scope.view());
-    std::ranges::replace_if(path, [](char c) { return c == '/' || c == '#'; }, '_');
+    std::ranges::replace_if(path, [](char c) { return c == '/' || c == '#' || c == ';'; }, '_');
     std::string text;
     for (std::size_t dot = path.find('.'); dot != nowhere && path.size() < longestSpelledOut;
          dot = path.find('.', dot + 1))

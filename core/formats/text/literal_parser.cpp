@@ -66,12 +66,12 @@ Attribute LiteralParser::atom()
 Attribute LiteralParser::item(std::string_view stops)
 {
     const std::size_t start = scanner_.offset();
-    const std::size_t operands = node_ != nullptr ? node_->operands.size() : 0;
+    const std::size_t operands = operandCount();
     Attribute value = atom();
     const char next = scanner_.peek();
     const bool ended = next == ')' || next == ']' || next == '}' || next == '\n' || stops.find(next) != nowhere;
     // To keep an expression as a word would lose the edges inside it; the caller reports what follows.
-    if (ended || (node_ != nullptr && node_->operands.size() > operands))
+    if (ended || operandCount() > operands)
         return value;
     scanner_.seek(start);
     return verbatim(stops);
@@ -158,8 +158,14 @@ Attribute LiteralParser::named()
         scanner_.requireDepth(++depth_);
         ++callDepth_;
         scanner_.skip(1);
+        const std::size_t operands = operandCount();
         Arguments inside;
+        refuseHiddenValues(contains(name, ".") ? name : "");
         items(inside, ")");
+        const bool isContainer =
+            !contains(name, ".") || name == "torch.Size" || name.starts_with("torch.return_types.");
+        if (operandCount() > operands && !isContainer)
+            refuse(name);
         --callDepth_;
         --depth_;
         return Attribute::nest(Kind::Call, std::move(inside), Symbol(name));
@@ -168,10 +174,7 @@ Attribute LiteralParser::named()
         return std::move(*constant);
     if (isValue(name))
         return node_->addOperand(values_->use(name));
-    if (values_ != nullptr && style_ == Style::Python && values_->find(before(name, "."))) {
-        scanner_.seek(scanner_.offset() - name.size());
-        scanner_.fail("a name or a literal, since a statement of torch.fx holds one operator");
-    }
+    refuseHiddenValues(name);
     if (style_ == Style::FxGraph && !name.starts_with("torch."))
         return Attribute::text(std::string(name));
     return Attribute::word(name);
@@ -202,10 +205,7 @@ Attribute LiteralParser::number()
         return Attribute::integer(*integer);
     if (const auto real = parseReal(text); real && !isDigits(digits))
         return Attribute::real(*real);
-    if (values_ != nullptr && style_ == Style::Python && values_->find(digits)) {
-        scanner_.seek(start);
-        scanner_.fail("a name or a literal, since a statement of torch.fx holds one operator");
-    }
+    refuseHiddenValues(text);
     const bool isText = style_ == Style::FxGraph && !isComplex(text) && !isDigits(digits);
     return isText ? Attribute::text(std::string(text)) : Attribute::word(text);
 }
@@ -225,7 +225,26 @@ Attribute LiteralParser::verbatim(std::string_view stops)
         return Attribute::text(std::string(text));
     if (text.empty())
         scanner_.fail("a value");
+    if (!text.starts_with('<'))
+        refuseHiddenValues(text);
     return Attribute::word(text);
+}
+
+/// To keep an expression over values as a word would lose their edges.
+void LiteralParser::refuseHiddenValues(std::string_view text) const
+{
+    if (values_ == nullptr || style_ != Style::Python)
+        return;
+    for (Scanner words(text); !words.atEnd(); words.skip(1)) {
+        const std::string_view name = before(words.name("."), ".");
+        if (values_->find(name) && !isSizeSymbol(name))
+            refuse(text);
+    }
+}
+
+void LiteralParser::refuse(std::string_view expression) const
+{
+    scanner_.within(expression).fail("a name or a literal, since a statement of torch.fx holds one operator");
 }
 
 Symbol LiteralParser::keyword()

@@ -41,6 +41,9 @@ private:
     Attribute verbatim(std::string_view stops);
     Symbol keyword();
     bool isValue(std::string_view name) const;
+    std::size_t operandCount() const { return node_ != nullptr ? node_->operands.size() : 0; }
+    void refuseHiddenValues(std::string_view text) const;
+    [[noreturn]] void refuse(std::string_view expression) const;
     void skipSpace();
 
     Scanner& scanner_;

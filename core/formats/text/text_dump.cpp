@@ -13,7 +13,7 @@ namespace fuselens::formats {
 namespace {
 
 constexpr std::size_t mostGraphs = 100'000;
-constexpr std::size_t longestTitle = 100;
+constexpr std::size_t longestTitle = 160;
 
 bool bracketsClose(std::string_view line)
 {
@@ -119,8 +119,9 @@ std::string TextDump::titleAbove(std::size_t offset) const
         std::string_view line = above.line();
         if (line.starts_with("===") && line.ends_with("===") && line.find_first_not_of('=') != nowhere)
             return oneLine(trimmed(before(line.substr(line.find_first_not_of('=')), "===")));
-        if (distance == 0 && line.ends_with(':') && line.size() <= longestTitle && !contains(line, "class "))
-            return oneLine(line.substr(0, line.size() - 1));
+        const bool announces = line.ends_with(':') || line.starts_with("After ") || line.starts_with("Before ");
+        if (distance == 0 && announces && line.size() <= longestTitle && !contains(line, "class "))
+            return oneLine(line.substr(0, line.size() - line.ends_with(':')));
     }
     return {};
 }
