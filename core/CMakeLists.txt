@@ -23,4 +23,4 @@ fuselens_layer(passes PRIVATE yaml-cpp)
 
 fuselens_layer(trace PRIVATE Qt6::Core nlohmann_json::nlohmann_json)
 
-fuselens_layer(layout PRIVATE Qt6::Core Threads::Threads)
+fuselens_layer(layout PRIVATE nlohmann_json::nlohmann_json Threads::Threads)

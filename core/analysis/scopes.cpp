@@ -1,0 +1,338 @@
+#include "core/analysis/scopes.h"
+
+#include "core/analysis/repeats.h"
+#include "core/ir/names.h"
+#include "core/ops/call.h"
+
+#include <algorithm>
+#include <numeric>
+#include <unordered_map>
+
+namespace fuselens::analysis {
+namespace {
+
+using Path = std::vector<Symbol>;
+
+constexpr std::uint32_t smallestPart = 3, shortestRepeat = 6, longStretch = 10, searchedStretch = 100;
+constexpr std::size_t deepest = 32;
+
+bool isNumber(std::string_view word)
+{
+    return !word.empty() && std::ranges::all_of(word, [](char c) { return c >= '0' && c <= '9'; });
+}
+
+Path split(std::string_view text, char separator)
+{
+    Path words;
+    while (!text.empty() && words.size() < deepest) {
+        const std::size_t end = std::min(text.find(separator), text.size());
+        if (end > 0)
+            words.emplace_back(text.substr(0, end));
+        text.remove_prefix(std::min(end + 1, text.size()));
+    }
+    return words;
+}
+
+/// Export writes "layers.0.self_attn.q_proj.weight" as "p_layers_0_self_attn_q_proj_weight". An underscore is taken
+/// for a dot where names part ways, and beside a number.
+void restoreDots(std::vector<Path>& names)
+{
+    struct Fork {
+        Symbol next;
+        bool several = false;
+    };
+    std::unordered_map<std::size_t, Fork> forks;
+    for (const Path& words : names) {
+        for (std::size_t prefix = 0; const Symbol word : words) {
+            Fork& fork = forks.try_emplace(prefix, Fork{word}).first->second;
+            fork.several |= fork.next != word;
+            prefix = mixHash(prefix, word.hash());
+        }
+    }
+    for (Path& words : names) {
+        Path path;
+        for (std::size_t i = 0, prefix = 0; i < words.size(); prefix = mixHash(prefix, words[i++].hash())) {
+            const bool dot = i == 0 || i + 1 == words.size() || forks[prefix].several || isNumber(words[i].view())
+                || isNumber(words[i - 1].view());
+            if (dot)
+                path.push_back(words[i]);
+            else
+                path.back() = Symbol(path.back().str() + '_' + words[i].str());
+        }
+        words = std::move(path);
+    }
+}
+
+/// The top-level operators in order, with what is known of each.
+struct Program {
+    std::vector<NodeId> nodes;
+    std::vector<std::size_t> tokens;
+    std::vector<std::uint32_t> cutWidths; ///< How many earlier operators are read here or later.
+    std::vector<Path> scopes;             ///< Empty where nothing is known.
+    bool inferred = false;                ///< The scopes are those of the modules whose parameters are read.
+};
+
+std::vector<std::uint32_t> cutWidthsOf(const Graph& graph, const std::vector<NodeId>& nodes)
+{
+    std::vector<std::uint32_t> lastUser(graph.nodeCapacity()), widths(nodes.size() + 2);
+    for (std::uint32_t at = 0; at < nodes.size(); ++at) {
+        for (const ValueId operand : graph.node(nodes[at]).operands) {
+            if (const NodeId producer = graph.producer(operand))
+                lastUser[producer.index] = at;
+        }
+    }
+    for (std::uint32_t at = 0; at < nodes.size(); ++at) {
+        if (lastUser[nodes[at].index] > at) {
+            ++widths[at + 1];
+            --widths[lastUser[nodes[at].index] + 1];
+        }
+    }
+    std::partial_sum(widths.begin(), widths.end(), widths.begin());
+    return widths;
+}
+
+void inferScopes(const Graph& graph, Program& program)
+{
+    bool dotted = false;
+    std::vector<std::string> names(program.nodes.size());
+    for (std::size_t at = 0; at < names.size(); ++at) {
+        const auto& operands = graph.node(program.nodes[at]).operands;
+        const auto parameter =
+            std::ranges::find_if(operands, [&](ValueId value) { return ops::isParameter(graph, value); });
+        if (parameter != operands.end())
+            names[at] = ops::parameterPath(graph, *parameter);
+        dotted |= names[at].find('.') != std::string::npos;
+    }
+    for (std::size_t at = 0; at < names.size(); ++at) {
+        const bool prefixed = !dotted && names[at].size() > 2 && names[at][1] == '_';
+        program.scopes[at] = split(std::string_view(names[at]).substr(prefixed ? 2 : 0), dotted ? '.' : '_');
+    }
+    if (!dotted)
+        restoreDots(program.scopes);
+    for (Path& scope : program.scopes) {
+        if (!scope.empty())
+            scope.pop_back();
+    }
+    program.inferred = true;
+}
+
+Program programOf(const Graph& graph, const Progress& progress)
+{
+    Program program;
+    std::size_t scoped = 0;
+    for (const NodeId id : graph.nodes()) {
+        progress.check();
+        const Node& node = graph.node(id);
+        if (node.kind != NodeKind::Call || (node.result() && ops::isParameter(graph, node.result())))
+            continue;
+        const bool module = node.form == Form::Module;
+        program.nodes.push_back(id);
+        program.tokens.push_back(
+            module && !node.module ? 0 : TextHash{}((module ? node.module->className : node.op).view()));
+        program.scopes.push_back(split((module && node.scope.empty() ? node.op : node.scope).view(), '.'));
+        scoped += program.scopes.back().empty() ? 0 : 1;
+    }
+    program.cutWidths = cutWidthsOf(graph, program.nodes);
+    if (scoped * 4 < program.nodes.size())
+        inferScopes(graph, program);
+    return program;
+}
+
+class Builder {
+public:
+    Builder(const Graph& graph, const Progress& progress)
+        : graph_(graph), progress_(progress), program_(programOf(graph, progress))
+    {
+    }
+
+    Architecture build() &&
+    {
+        result_.partOf.assign(graph_.nodeCapacity(), Architecture::whole);
+        add({.last = static_cast<std::uint32_t>(program_.nodes.size())}, Architecture::whole, 0);
+        return std::move(result_);
+    }
+
+private:
+    /// A part to be.
+    struct Run {
+        std::uint32_t first = 0, last = 0;
+        std::size_t depth = 0;    ///< How many words of the scope of its operators name it.
+        std::uint32_t sample = 0; ///< An operator that has that scope.
+        std::string title{};      ///< For a run that no scope names.
+
+        std::uint32_t size() const { return last - first; }
+    };
+
+    Symbol wordOf(const Run& run) const { return program_.scopes[run.sample][run.depth - 1]; }
+
+    /// The runs of operators whose scopes agree in one more word than the parent's.
+    std::vector<Run> scopesIn(const Run& parent) const
+    {
+        std::vector<Run> runs;
+        bool open = false;
+        for (std::uint32_t at = parent.first; at < parent.last; ++at) {
+            const Path& scope = program_.scopes[at];
+            if (scope.empty())
+                continue;
+            // An inferred scope that ends here is a leaf, such as one linear layer, and too small to be a part.
+            if (scope.size() <= parent.depth + (program_.inferred ? 1 : 0)) {
+                open = false;
+            } else if (open && wordOf(runs.back()) == scope[parent.depth]) {
+                runs.back().last = at + 1;
+            } else {
+                runs.push_back({at, at + 1, parent.depth + 1, at});
+                open = true;
+            }
+        }
+        if (program_.inferred)
+            widen(runs, parent);
+        return runs;
+    }
+
+    /// Operators that read no parameter go to the run on their side of the narrowest cut between two that do.
+    void widen(std::vector<Run>& runs, const Run& parent) const
+    {
+        const auto narrowestAround = [&](std::uint32_t at) {
+            std::uint32_t low = at, high = at;
+            while (low > parent.first && program_.scopes[low - 1].empty())
+                --low;
+            while (high < parent.last && program_.scopes[high].empty())
+                ++high;
+            const std::uint32_t* widths = program_.cutWidths.data();
+            return static_cast<std::uint32_t>(std::min_element(widths + low, widths + high + 1) - widths);
+        };
+        for (Run& run : runs) {
+            run.first = narrowestAround(run.first);
+            run.last = narrowestAround(run.last);
+        }
+    }
+
+    /// The first of a row of layers tends to take in what prepares for them all, and the last what follows them.
+    void trimToNeighbours(std::vector<Run>& runs) const
+    {
+        const auto same = [&](std::uint32_t at, const Run& other) {
+            const std::size_t* tokens = program_.tokens.data();
+            return std::equal(tokens + other.first, tokens + other.last, tokens + at);
+        };
+        if (runs.size() < 3)
+            return;
+        if (Run& run = runs.front(); run.size() > runs[1].size() && same(run.last - runs[1].size(), runs[1]))
+            run.first = run.last - runs[1].size();
+        const Run& penultimate = runs[runs.size() - 2];
+        if (Run& run = runs.back(); run.size() > penultimate.size() && same(run.first, penultimate))
+            run.last = run.first + penultimate.size();
+    }
+
+    void appendRepeats(std::uint32_t first, std::uint32_t last, const Run& parent, std::vector<Run>& runs) const
+    {
+        if (last - first < searchedStretch)
+            return;
+        const auto tokens = std::span(program_.tokens).subspan(first, last - first);
+        for (const Repeat& repeat : findRepeats(tokens, std::span(program_.cutWidths).subspan(first), shortestRepeat)) {
+            for (std::size_t start = first + repeat.start; start < first + repeat.end(); start += repeat.period) {
+                runs.push_back({static_cast<std::uint32_t>(start), static_cast<std::uint32_t>(start + repeat.period),
+                                unnamed(parent), 0, "block"});
+            }
+        }
+    }
+
+    /// Long stretches with no scope would otherwise dwarf the parts between them.
+    void appendStretches(std::uint32_t first, std::uint32_t last, const Run& parent, std::vector<Run>& runs) const
+    {
+        for (std::uint32_t end = first; first < last; first = ++end) {
+            while (end < last && program_.scopes[end].size() <= parent.depth)
+                ++end;
+            if (end - first >= longStretch) {
+                runs.push_back({first, end, unnamed(parent), 0,
+                                ops::operatorName(graph_, program_.nodes[first]) + " … "
+                                    + ops::operatorName(graph_, program_.nodes[end - 1])});
+            }
+        }
+    }
+
+    /// A depth at which no scope has more to say.
+    static std::size_t unnamed(const Run& parent) { return std::max(parent.depth, deepest); }
+
+    template <typename Append>
+    std::vector<Run> withGapsFilled(const std::vector<Run>& runs, const Run& parent, Append append)
+    {
+        std::vector<Run> all;
+        std::uint32_t done = parent.first;
+        for (const Run& run : runs) {
+            (this->*append)(done, run.first, parent, all);
+            all.push_back(run);
+            done = run.last;
+        }
+        (this->*append)(done, parent.last, parent, all);
+        return all;
+    }
+
+    std::vector<Run> childrenOf(const Run& parent)
+    {
+        std::vector<Run> runs = scopesIn(parent);
+        // A list of modules is no level of its own: "layers" gives way to "layers.0", "layers.1" and so on.
+        std::vector<Run> flat;
+        for (const Run& run : runs) {
+            std::vector<Run> items = scopesIn(run);
+            const bool list = !items.empty()
+                && std::ranges::all_of(items, [&](const Run& item) { return isNumber(wordOf(item).view()); });
+            if (list && program_.inferred)
+                trimToNeighbours(items);
+            if (list && (program_.inferred || items.size() > 1 || run.size() == items.front().size()))
+                flat.insert(flat.end(), items.begin(), items.end());
+            else
+                flat.push_back(run);
+        }
+        std::erase_if(flat, [](const Run& run) { return run.size() < smallestPart; });
+        flat = withGapsFilled(flat, parent, &Builder::appendRepeats);
+        return flat.empty() ? flat : withGapsFilled(flat, parent, &Builder::appendStretches);
+    }
+
+    void name(Architecture::Part& part, const Run& run) const
+    {
+        if (!run.title.empty()) {
+            part.title = run.title;
+            part.path =
+                nameOf(graph_, program_.nodes[run.first]) + " … " + nameOf(graph_, program_.nodes[run.last - 1]);
+            return;
+        }
+        for (std::size_t depth = 0; depth < run.depth; ++depth) {
+            const std::string& word = program_.scopes[run.sample][depth].str();
+            part.path += (depth > 0 ? "." : "") + word;
+            part.title = depth > 0 && isNumber(word) ? program_.scopes[run.sample][depth - 1].str() + "." + word : word;
+        }
+    }
+
+    void add(const Run& run, std::uint32_t parent, std::size_t level)
+    {
+        progress_.check();
+        const auto index = static_cast<std::uint32_t>(result_.parts.size());
+        Architecture::Part part{.isScope = run.title.empty(), .parent = parent, .first = run.first, .last = run.last};
+        name(part, run);
+        for (std::uint32_t at = run.first; at < run.last; ++at) {
+            part.signature = mixHash(part.signature, program_.tokens[at]);
+            result_.partOf[program_.nodes[at].index] = index;
+        }
+        result_.parts.push_back(std::move(part));
+        if (index != Architecture::whole)
+            result_.parts[parent].children.push_back(index);
+        if (level < deepest) {
+            for (const Run& child : childrenOf(run))
+                add(child, index, level + 1);
+        }
+    }
+
+    const Graph& graph_;
+    const Progress& progress_;
+    Program program_;
+    Architecture result_;
+};
+
+} // namespace
+
+Architecture architectureOf(const Graph& graph, const Progress& progress)
+{
+    return Builder(graph, progress).build();
+}
+
+} // namespace fuselens::analysis

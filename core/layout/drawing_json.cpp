@@ -1,0 +1,62 @@
+#include "core/layout/drawing_json.h"
+
+#include "core/ir/names.h"
+
+#include <nlohmann/json.hpp>
+
+namespace fuselens::layout {
+namespace {
+
+/// The document is put together by hand, since building it as a tree would cost more than the layout.
+void appendString(std::string& json, const std::string& text)
+{
+    if (std::ranges::all_of(text, [](char c) { return c >= ' ' && c <= '~' && c != '"' && c != '\\'; }))
+        json.append(1, '"').append(text).append(1, '"');
+    else
+        json += nlohmann::json(text).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+}
+
+void appendBox(std::string& json, const Diagram& diagram, BoxKey key, const Rect& rect)
+{
+    json += R"({"name":)";
+    appendString(json, diagram.nameOf(key));
+    if (!key.node()) {
+        const char* kind = key.isGroup() ? "group" : diagram.graph().producer(key.value()) ? "outside" : "ghost";
+        fmt::format_to(std::back_inserter(json), R"(,"kind":"{}")", kind);
+    }
+    fmt::format_to(std::back_inserter(json), R"(,"x":{},"y":{},"w":{},"h":{},"inlined":[)", std::lround(rect.x),
+                   std::lround(rect.y), std::lround(rect.width), std::lround(rect.height));
+    std::vector<NodeId> inlined = key.node() ? diagram.inlinedIn(key.node()) : std::vector<NodeId>();
+    for (std::size_t i = 0; i < inlined.size(); ++i) {
+        json += i > 0 ? "," : "";
+        appendString(json, nameOf(diagram.graph(), inlined[i]));
+    }
+    json += "]}";
+}
+
+} // namespace
+
+std::string toJson(const Drawing& drawing, const Diagram& diagram)
+{
+    std::string json = R"({"nodes":[)";
+    const auto startItem = [&] { json += json.back() == '[' ? "\n" : ",\n"; };
+    for (std::size_t band = 0; band < drawing.bandCount(); ++band) {
+        for (const Box& box : drawing.band(band).boxes) {
+            startItem();
+            appendBox(json, diagram, box.key, drawing.rect(band, box));
+        }
+    }
+    json += "\n],\"edges\":[";
+    for (std::size_t band = 0; band < drawing.bandCount(); ++band) {
+        for (const Edge& edge : drawing.band(band).edges) {
+            startItem();
+            appendString(json += R"({"from":)", diagram.nameOf(edge.from));
+            appendString(json += R"(,"to":)", diagram.nameOf(edge.to));
+            json += edge.stub ? R"(,"stub":true})" : R"(,"stub":false})";
+        }
+    }
+    json += "\n]}\n";
+    return json;
+}
+
+} // namespace fuselens::layout
