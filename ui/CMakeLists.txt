@@ -11,7 +11,8 @@ fuselens_precompile(fuselens_ui_headers LINK ${qt} OPTIONS ${optimisation}
             <QPainter> <QPainterPath> <QPushButton> <QTimer>)
 
 add_library(fuselens_ui STATIC ${sources})
-set_target_properties(fuselens_ui PROPERTIES AUTOMOC ON)
+# Given the compiler's macros, moc 6.4 reads <concepts> and fails on it.
+set_target_properties(fuselens_ui PROPERTIES AUTOMOC ON AUTOMOC_COMPILER_PREDEFINES OFF)
 target_compile_options(fuselens_ui PRIVATE ${optimisation})
 target_compile_definitions(fuselens_ui PRIVATE QCUSTOMPLOT_USE_LIBRARY)
 target_link_libraries(fuselens_ui PUBLIC fuselens_core ${qt}

@@ -1,0 +1,41 @@
+#pragma once
+
+#include "ui/canvas/scene_maker.h"
+
+#include <QObject>
+#include <QThreadPool>
+
+namespace fuselens::ui {
+
+/// Runs a SceneMaker off the UI thread, one request at a time.
+class SceneThread : public QObject {
+    Q_OBJECT
+
+public:
+    SceneThread();
+    ~SceneThread() override;
+
+    bool isBusy() const { return busy_; }
+    double fraction() const { return progress_.fraction(); }
+
+    /// Only while it is not busy.
+    void start(SceneRequest request);
+    /// Nothing more is heard of the request in hand, and another may be started at once.
+    void cancel();
+    /// Cancels, and lets go of every drawing.
+    void forget();
+    /// Frees scenes on the thread, since the last hold on a large graph takes a while to drop.
+    void dispose(std::shared_ptr<const Scenes> scenes);
+
+signals:
+    void made(std::shared_ptr<const fuselens::ui::Scenes> scenes);
+    void failed(const QString& cause);
+
+private:
+    std::unique_ptr<SceneMaker> maker_; ///< Touched only on the thread.
+    Progress progress_;
+    bool busy_ = false;
+    QThreadPool pool_;
+};
+
+} // namespace fuselens::ui

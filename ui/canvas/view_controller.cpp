@@ -1,0 +1,261 @@
+#include "ui/canvas/view_controller.h"
+
+#include "ui/canvas/overview_strip.h"
+#include "ui/canvas/view_bars.h"
+
+namespace fuselens::ui {
+namespace {
+
+constexpr std::size_t mostBlamed = 16;
+
+/// How far the picture has moved between two drawings of one block, judged near a point of the earlier one.
+QPointF driftBetween(const Scene& earlier, const Scene& later, const QRectF& area, NodeId preferred)
+{
+    const bool sameGroups = earlier.folding == later.folding;
+    std::vector<BoxKey> keys =
+        earlier.boxesIn(area & earlier.bounds() & QRectF(area.center() - QPointF(1500, 1500), QSizeF(3000, 3000)));
+    const BoxKey chosen = earlier.diagram().boxOf(preferred);
+    std::vector<std::pair<double, BoxKey>> nearest;
+    for (const BoxKey key : keys)
+        nearest.emplace_back(key == chosen ? 0 : (earlier.rectOf(key).center() - area.center()).manhattanLength(), key);
+    std::ranges::sort(nearest);
+    for (const auto& [away, key] : nearest) {
+        const NodeId node = key.isGroup() ? earlier.folding->groups[key.index].first : key.node();
+        if (const QRectF now = later.rectOf(sameGroups ? key : later.diagram().boxOf(node)); !now.isNull())
+            return now.topLeft() - earlier.rectOf(key).topLeft();
+    }
+    return {};
+}
+
+Overlay overlayFor(const Scene& scene, const std::vector<NodeId>& selection, const std::vector<NodeId>& matches)
+{
+    Overlay overlay;
+    for (const BoxKey key : scene.boxesShowing(selection))
+        overlay.selected.insert(key);
+    for (std::size_t i = 0; i < std::min(selection.size(), mostBlamed); ++i) {
+        for (const Remark* remark : scene.remarksOn(BoxKey::of(selection[i])))
+            overlay.blamed.insert(scene.diagram().boxShowing(remark->blame));
+    }
+    if (const std::vector<BoxKey> keys = scene.boxesShowing(matches); !keys.empty())
+        overlay.matches = std::make_shared<const std::unordered_set<BoxKey>>(keys.begin(), keys.end());
+    return overlay;
+}
+
+} // namespace
+
+GraphView::Controller::Controller(GraphView& owner)
+    : view(owner), before(new Pane(viewpoint, painter, &owner)), after(new Pane(viewpoint, painter, &owner)),
+      divider_(new QFrame(&owner)), frame_(new QBoxLayout(QBoxLayout::LeftToRight)),
+      strip_(new OverviewStrip(viewpoint, &owner)), breadcrumb_(new Breadcrumb(&owner)), status_(new StatusCard(&owner))
+{
+    divider_->setAutoFillBackground(true);
+    divider_->setBackgroundRole(QPalette::Mid);
+    for (QWidget* widget : std::initializer_list<QWidget*>{before, divider_, after, strip_})
+        frame_->addWidget(widget, widget == before || widget == after ? 1 : 0);
+    auto* column = new QVBoxLayout(&owner);
+    column->setContentsMargins(0, 0, 0, 0);
+    column->setSpacing(0);
+    column->addWidget(breadcrumb_);
+    column->addLayout(frame_, 1);
+    watch(*before);
+    watch(*after);
+    arrangePanes();
+
+    connect(&thread_, &SceneThread::made, this, &Controller::receive);
+    const auto giveUp = [this](const QString& notice) {
+        thread_.cancel();
+        waiting_.reset();
+        status_->endWork(notice, true);
+    };
+    connect(&thread_, &SceneThread::failed, this,
+            [giveUp](const QString& cause) { giveUp("The layout failed: " + cause); });
+    connect(status_, &StatusCard::cancelRequested, this,
+            [giveUp] { giveUp("The layout was cancelled, so the picture is out of date."); });
+    connect(status_, &StatusCard::retryRequested, this, [this] { ask(sent_); });
+    connect(&viewpoint, &Viewpoint::settled, this, &Controller::announceIfDrawn);
+    connect(breadcrumb_, &Breadcrumb::blockChosen, this, [this](BlockId block) {
+        noteStop();
+        ViewOptions wanted = options;
+        wanted.block = block;
+        wanted.focus = nullptr;
+        change(wanted, {});
+    });
+}
+
+GraphView::Controller::~Controller()
+{
+    // They refer to the viewpoint, which goes before the view's children do.
+    delete before;
+    delete after;
+    delete strip_;
+}
+
+void GraphView::Controller::present(const trace::Cursor& at)
+{
+    if (cursor && cursor->sharedTrace() == at.sharedTrace() && cursor->position() == at.position())
+        return;
+    const bool moved = !cursor || cursor->position() != at.position();
+    cursor = at;
+    ask({.followStep = moved});
+}
+
+void GraphView::Controller::clear()
+{
+    thread_.forget();
+    waiting_.reset();
+    cursor.reset();
+    options = {.direction = options.direction,
+               .collapse = {Collapse::Mode::Automatic, {}, options.collapse.foldRepeats}};
+    selection.clear();
+    matches.clear();
+    backStops.clear();
+    forwardStops.clear();
+    aside_ = {};
+    before->setScene(nullptr);
+    after->setScene(nullptr);
+    strip_->setScene(nullptr, nullptr, {});
+    thread_.dispose(std::exchange(scenes, nullptr));
+    breadcrumb_->describe(nullptr);
+    status_->endWork({});
+    arrangePanes();
+}
+
+void GraphView::Controller::change(ViewOptions wanted, Wish wish)
+{
+    options = std::move(wanted);
+    ask(std::move(wish));
+}
+
+void GraphView::Controller::ask(Wish wish)
+{
+    if (!cursor)
+        return;
+    if (waiting_ && !wish.followStep && !wish.reveal && !wish.camera) {
+        wish.followStep = waiting_->followStep;
+        wish.reveal = waiting_->reveal;
+    }
+    wish.open |= waiting_ && waiting_->open;
+    waiting_ = std::move(wish);
+    announced_ = false;
+    if (!thread_.isBusy())
+        send();
+}
+
+void GraphView::Controller::send()
+{
+    sent_ = *std::exchange(waiting_, std::nullopt);
+    sentOptions_ = options;
+    thread_.start({*cursor, options, sent_.followStep, sent_.reveal, sent_.collapseAround});
+    status_->beginWork([this] { return thread_.fraction(); });
+}
+
+void GraphView::Controller::receive(std::shared_ptr<const Scenes> made)
+{
+    std::shared_ptr<const Scenes> earlier = std::exchange(scenes, std::move(made));
+    if (options == sentOptions_)
+        options = scenes->options;
+    if (!earlier || earlier->main()->folding != scenes->main()->folding)
+        aside_ = {};
+    before->setScene(scenes->before, scenes->beforeShift);
+    after->setScene(scenes->after);
+    breadcrumb_->describe(scenes.get());
+    status_->endWork(scenes->notice);
+    arrangePanes();
+    moveCamera(earlier.get(), sent_);
+    if (earlier && earlier->trace != scenes->trace)
+        thread_.dispose(std::move(earlier));
+    if (waiting_)
+        send();
+    announceIfDrawn();
+}
+
+void GraphView::Controller::moveCamera(const Scenes* earlier, const Wish& wish)
+{
+    const Scene& scene = *scenes->main();
+    viewpoint.setBounds(scene.bounds()
+                        | (scenes->before ? scenes->before->bounds().translated(scenes->beforeShift) : QRectF()));
+    const bool samePicture = earlier != nullptr && !wish.open && earlier->main()->drawing.rowCount() > 0
+        && earlier->options.block == scenes->options.block && earlier->options.direction == scenes->options.direction
+        && earlier->options.focus == scenes->options.focus;
+    if (wish.camera) {
+        viewpoint.moveTo(*wish.camera);
+        return;
+    }
+    if (samePicture) {
+        const NodeId anchor = wish.around || selection.empty() ? wish.around : selection.front();
+        const QPointF drift = driftBetween(*earlier->main(), scene, viewpoint.area(), anchor);
+        viewpoint.shift(drift);
+        if (viewpoint.isAnimated() && wish.rearrange)
+            activePane().transition().rearrange(earlier->main(), drift);
+        else if (viewpoint.isAnimated() && scenes->before && scenes->after && scenes->position == earlier->position + 1)
+            after->transition().merge(scenes->before, scenes->beforeShift);
+    } else {
+        viewpoint.open(scene);
+    }
+
+    const QRectF area = wish.reveal ? areaOf({wish.reveal}) : wish.followStep ? scenes->stepArea() : QRectF();
+    if (area.isNull())
+        return;
+    const Scene& subject = scenes->before && !scenes->before->stepBoxes.empty() ? *scenes->before : scene;
+    const QRectF core = wish.reveal || subject.stepBoxes.empty()
+        ? area
+        : subject.rectOf(subject.stepBoxes.back()).translated(&subject == &scene ? QPointF() : scenes->beforeShift);
+    viewpoint.bringIntoView(area, core, samePicture);
+}
+
+void GraphView::Controller::arrangePanes()
+{
+    const bool hasBefore = before->scene() != nullptr, hasAfter = after->scene() != nullptr || !hasBefore;
+    const bool showsBefore = hasBefore && (sides != Sides::After || !hasAfter);
+    const bool showsAfter = hasAfter && (sides != Sides::Before || !hasBefore);
+    // A ribbon that runs left to right is compared with one above it.
+    const bool topDown = (scenes ? scenes->options : options).direction == layout::Direction::TopDown;
+    frame_->setDirection(topDown ? QBoxLayout::LeftToRight : QBoxLayout::TopToBottom);
+    divider_->setMinimumSize(1, 1);
+    divider_->setMaximumSize(topDown ? 1 : QWIDGETSIZE_MAX, topDown ? QWIDGETSIZE_MAX : 1);
+    before->setHeading("BEFORE");
+    after->setHeading(scenes && scenes->position > 0 ? "AFTER" : "");
+    before->setShowsLegend(!showsAfter);
+    after->setShowsLegend(true);
+    before->setVisible(showsBefore);
+    after->setVisible(showsAfter);
+    divider_->setVisible(showsBefore && showsAfter);
+    refreshOverlays();
+    view.layout()->activate();
+    viewpoint.setPaneSize(activePane().size());
+}
+
+void GraphView::Controller::refreshOverlays()
+{
+    for (Pane* pane : {before, after}) {
+        if (pane->scene() == nullptr)
+            continue;
+        Overlay overlay = overlayFor(*pane->scene(), selection, matches);
+        overlay.colouring = &colouring;
+        if (aside_)
+            overlay.selected.insert(aside_);
+        if (pane->scene() == scenes->main().get())
+            strip_->setScene(scenes->main(), scenes->before.get(), overlay);
+        pane->setOverlay(std::move(overlay));
+    }
+}
+
+Pane& GraphView::Controller::activePane() const
+{
+    return after->isHidden() && !before->isHidden() ? *before : *after;
+}
+
+bool GraphView::Controller::isDrawn() const
+{
+    return scenes && scenes->trace == cursor->sharedTrace() && scenes->position == cursor->position()
+        && !thread_.isBusy() && !viewpoint.isGliding() && !before->transition().isRunning()
+        && !after->transition().isRunning();
+}
+
+void GraphView::Controller::announceIfDrawn()
+{
+    if (isDrawn() && !std::exchange(announced_, true))
+        emit view.drawn();
+}
+
+} // namespace fuselens::ui

@@ -1,0 +1,92 @@
+#pragma once
+
+#include "ui/canvas/graph_view.h"
+#include "ui/canvas/pane.h"
+#include "ui/canvas/scene_thread.h"
+#include "ui/canvas/viewpoint.h"
+
+class QBoxLayout;
+
+namespace fuselens::ui {
+
+class Breadcrumb;
+class OverviewStrip;
+class StatusCard;
+
+/// The workings of a GraphView. view_controller.cpp gets scenes made and puts them on screen; view_navigation.cpp
+/// selects and moves about in them.
+class GraphView::Controller : public QObject {
+public:
+    /// What to do once the scenes that were asked for have come.
+    struct Wish {
+        bool followStep = false, rearrange = false, open = false;
+        NodeId reveal{}, collapseAround{};
+        NodeId around{}; ///< Its box, whichever that becomes, stays put on screen.
+        std::optional<Camera> camera{};
+    };
+    struct Stop {
+        ViewOptions options;
+        Camera camera;
+        std::vector<NodeId> selection;
+        std::size_t position = 0;
+    };
+
+    explicit Controller(GraphView& owner);
+    ~Controller() override;
+
+    void present(const trace::Cursor& at);
+    void clear();
+    void ask(Wish wish);
+    void change(ViewOptions wanted, Wish wish);
+    void arrangePanes();
+    void refreshOverlays();
+    bool isDrawn() const;
+    /// That of the graph after, unless only the graph before is on show.
+    Pane& activePane() const;
+
+    void select(std::vector<NodeId> nodes, BoxKey aside = {});
+    /// The box that keys act on.
+    BoxKey currentBox(const Scene& scene) const;
+    QRectF areaOf(const std::vector<NodeId>& nodes) const;
+    void activate(const Pane& pane, BoxKey key);
+    void walk(bool toUser);
+    void leave();
+    void noteStop();
+    void retrace(std::vector<Stop>& from, std::vector<Stop>& to);
+
+    GraphView& view;
+    ScenePainter painter;
+    Viewpoint viewpoint;
+    Pane *before, *after;
+    std::optional<trace::Cursor> cursor;
+    ViewOptions options{.collapse = {Collapse::Mode::Automatic}};
+    std::shared_ptr<const Scenes> scenes;
+    Sides sides = Sides::Both;
+    std::vector<NodeId> selection, matches;
+    Colouring colouring;
+    std::vector<Stop> backStops, forwardStops;
+
+private:
+    void send();
+    void receive(std::shared_ptr<const Scenes> made);
+    void moveCamera(const Scenes* earlier, const Wish& wish);
+    void announceIfDrawn();
+    void watch(Pane& pane);
+    void click(BoxKey key, bool extending);
+    void followStub(const Pane& pane, BoxKey key, bool leaving, QPoint globalPosition);
+    void goTo(const Pane& pane, BoxKey key);
+
+    BoxKey aside_; ///< A selected box that is no node.
+    QFrame* divider_;
+    QBoxLayout* frame_;
+    OverviewStrip* strip_;
+    Breadcrumb* breadcrumb_;
+    StatusCard* status_;
+    std::optional<Wish> waiting_;
+    Wish sent_;
+    ViewOptions sentOptions_;
+    bool announced_ = false;
+    SceneThread thread_;
+};
+
+} // namespace fuselens::ui
