@@ -3,7 +3,7 @@
 #include "core/ir/graph_builder.h"
 
 #include <string_view>
-#include <unordered_map>
+#include <vector>
 
 namespace fuselens::formats {
 
@@ -19,16 +19,26 @@ public:
     ValueId use(std::string_view name);
     /// The value that waits under this name, or a new one.
     ValueId define(std::string_view name, Type type = {});
-    void alias(std::string_view name, ValueId value) { slots_[name] = {value, true}; }
+    void alias(std::string_view name, ValueId value);
 
 private:
     struct Slot {
+        std::string_view name;
         ValueId value;
         bool defined = false;
     };
+    struct Bucket {
+        std::uint32_t hash = 0;
+        std::uint32_t slot = 0; ///< One past its index in slots_; 0 for an empty bucket.
+    };
+
+    std::size_t bucketOf(std::string_view name, std::uint32_t hash) const;
+    Slot& slotOf(std::string_view name);
 
     GraphBuilder& builder_;
-    std::unordered_map<std::string_view, Slot> slots_;
+    // Open addressing: std::unordered_map, with its node for each name, took a quarter of the time to read a dump.
+    std::vector<Slot> slots_;
+    std::vector<Bucket> buckets_ = std::vector<Bucket>(16);
 };
 
 } // namespace fuselens::formats

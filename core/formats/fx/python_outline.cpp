@@ -1,5 +1,7 @@
 #include "core/formats/fx/python_outline.h"
 
+#include "core/base/limits.h"
+#include "core/base/wording.h"
 #include "core/formats/text/literal_parser.h"
 
 #include <QByteArray>
@@ -158,6 +160,8 @@ private:
             line = next.within(next.sees("(") || next.sees(")") ? next.line().substr(0, 0) : next.line());
         }
         LiteralParser(line).items(module.settings, line.rest().ends_with(')') && reprClosesHere(line) ? ")" : "");
+        if ((moduleCount_ += paths.size()) > limits::nodes)
+            throw Error("the file is past the limit of " + counted(limits::nodes, "submodule"));
         const auto shared = std::make_shared<const Module>(std::move(module));
         for (const std::string& path : paths)
             attributes_[path].module = shared;
@@ -226,6 +230,7 @@ private:
     std::string_view className_, reprName_;
     std::vector<std::vector<std::string>> reprPath_; ///< For each open level of a repr, the paths that it stands for.
     Declarations attributes_;                        ///< Those met since the last top-level `forward`.
+    std::size_t moduleCount_ = 0;
     bool inSignature_ = false;
 };
 

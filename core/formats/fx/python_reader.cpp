@@ -257,11 +257,11 @@ private:
     void endStatement()
     {
         if (scanner_.eat(";")) {
-            const std::string_view rest = trimmed(before(scanner_.line(), "#"));
-            const bool freesNames = std::ranges::all_of(
-                rest, [](char c) { return isNameCharacter(c) || isBlank(c) || c == '=' || c == ';'; });
-            if (!freesNames)
+            Scanner ahead = scanner_;
+            ahead.name(" =;");
+            if (ahead.peek() != '\n' && ahead.peek() != '#')
                 return;
+            scanner_ = ahead;
         } else if (!scanner_.sees("#") && scanner_.peek() != '\n') {
             scanner_.fail("the end of the statement, which in torch.fx holds one operator");
         }

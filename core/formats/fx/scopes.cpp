@@ -122,7 +122,7 @@ std::string_view submoduleOf(const Graph& graph, const Node& node, const std::ve
         return node.op.view();
     for (const ValueId operand : node.operands) {
         const NodeId producer = graph.producer(operand);
-        if (producer && graph.node(producer).kind != NodeKind::Call && !scopes[producer.index].empty())
+        if (producer && !scopes[producer.index].empty() && graph.node(producer).kind != NodeKind::Call)
             return scopes[producer.index].view();
     }
     return {};
@@ -139,13 +139,15 @@ void assignScopes(GraphBuilder& builder)
 {
     const Graph& graph = builder.graph();
     std::vector<Symbol> scopes = scopesOfParameters(graph);
+    const bool anyScoped = !std::ranges::all_of(scopes, &Symbol::empty);
     std::vector<NodeId> between;
     Symbol previous;
     for (const NodeId id : graph.nodes()) {
         const Node& node = graph.node(id);
         if (node.kind != NodeKind::Call)
             continue;
-        const std::string_view submodule = submoduleOf(graph, node, scopes);
+        const std::string_view submodule =
+            anyScoped || node.form == Form::Module ? submoduleOf(graph, node, scopes) : "";
         if (submodule.empty()) {
             between.push_back(id);
             continue;

@@ -43,10 +43,10 @@ public:
         skipBlanks();
         return atEnd() ? '\n' : text_[at_];
     }
+    /// A token is never empty.
     bool sees(std::string_view token)
     {
-        skipBlanks();
-        return rest().starts_with(token);
+        return peek() == token.front() && rest().starts_with(token);
     }
     bool eat(std::string_view token)
     {

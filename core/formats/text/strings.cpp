@@ -42,8 +42,11 @@ bool contains(std::string_view text, std::string_view part)
 
 bool isOneOf(std::string_view word, std::string_view words)
 {
-    for (; !words.empty(); words = after(words, " ")) {
-        if (before(words, " ") == word)
+    if (word.empty() || contains(word, " "))
+        return false;
+    for (std::size_t at = words.find(word); at != nowhere; at = words.find(word, at + 1)) {
+        const std::size_t end = at + word.size();
+        if ((at == 0 || words[at - 1] == ' ') && (end == words.size() || words[end] == ' '))
             return true;
     }
     return false;

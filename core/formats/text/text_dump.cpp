@@ -12,7 +12,7 @@ namespace fuselens::formats {
 
 namespace {
 
-constexpr std::size_t mostGraphs = 100'000;
+constexpr std::size_t mostGraphs = 50'000;
 constexpr std::size_t longestTitle = 160;
 
 bool bracketsClose(std::string_view line)
@@ -42,7 +42,7 @@ void TextDump::readEach(std::string_view marker, Opening opening, const std::fun
                 line.nextLine();
             at = line.offset();
         }
-        if (graphs_.size() + failures_.size() > foundBefore)
+        if (at == 0 || graphs_.size() + failures_.size() > foundBefore)
             return;
     }
 }
