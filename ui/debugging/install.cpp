@@ -1,0 +1,7 @@
+#include "ui/debugging/install.h"
+
+namespace fuselens::ui {
+
+void installDebugging(MainWindow&) {}
+
+} // namespace fuselens::ui

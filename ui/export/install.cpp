@@ -1,0 +1,7 @@
+#include "ui/export/install.h"
+
+namespace fuselens::ui {
+
+void installExport(MainWindow&) {}
+
+} // namespace fuselens::ui

@@ -1,0 +1,7 @@
+#include "ui/fusion/install.h"
+
+namespace fuselens::ui {
+
+void installFusion(MainWindow&) {}
+
+} // namespace fuselens::ui

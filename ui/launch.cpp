@@ -1,0 +1,101 @@
+#include "ui/launch.h"
+
+#include "core/base/error.h"
+#include "core/base/files.h"
+#include "ui/canvas/graph_view.h"
+#include "ui/theme/theme.h"
+#include "ui/window/main_window.h"
+
+#include <QApplication>
+#include <QBuffer>
+#include <QElapsedTimer>
+#include <QIcon>
+#include <QTimer>
+
+#include <fmt/core.h>
+
+namespace fuselens::ui {
+
+namespace {
+
+constexpr int badInput = 2;
+constexpr QSize offscreenSize(1560, 900);
+constexpr int pollMilliseconds = 50;
+/// A picture waits this long for value checks and charts, which can take minutes on a large model.
+constexpr int patienceMilliseconds = 10'000;
+
+bool hasDisplay()
+{
+    return !qEnvironmentVariableIsEmpty("DISPLAY") || !qEnvironmentVariableIsEmpty("WAYLAND_DISPLAY");
+}
+
+int fail(std::string_view message)
+{
+    fmt::print(stderr, "fuselens: {}\n", message);
+    return badInput;
+}
+
+int savePicture(MainWindow& window, const std::string& path)
+{
+    QBuffer bytes;
+    bytes.open(QIODevice::WriteOnly);
+    window.grab().save(&bytes, "PNG");
+    try {
+        writeFile(path, bytes.data().toStdString());
+    } catch (const Error& error) {
+        return fail(error.what());
+    }
+    return 0;
+}
+
+int takeScreenshot(MainWindow& window, std::optional<std::size_t> step, const std::string& path)
+{
+    const Document& document = window.document();
+    QObject::connect(&document, &Document::openFailed, &window,
+                     [](const QString& message) { QApplication::exit(fail(message.toStdString())); });
+    QElapsedTimer drawn;
+    QTimer poll;
+    QObject::connect(&poll, &QTimer::timeout, &window, [&] {
+        if (!document.isSettled() || (document.isOpen() && !window.canvas().isDrawn())) {
+            drawn.invalidate();
+        } else if (document.isOpen() && step && *step > document.trace().stepCount()) {
+            QApplication::exit(
+                fail(fmt::format("--step {} is past the last Step, {}", *step, document.trace().stepCount())));
+        } else if (!drawn.isValid()) {
+            drawn.start();
+        } else if (drawn.hasExpired(document.jobs().isIdle() ? 4 * pollMilliseconds : patienceMilliseconds)) {
+            QApplication::exit(savePicture(window, path));
+        }
+    });
+    poll.start(pollMilliseconds);
+    return QApplication::exec();
+}
+
+} // namespace
+
+int launch(int argc, char** argv, const trace::Request& request, std::optional<std::size_t> step,
+           const std::string& screenshot)
+{
+    if (!hasDisplay() && qEnvironmentVariableIsEmpty("QT_QPA_PLATFORM")) {
+        if (screenshot.empty())
+            return fail(
+                "there is no display to open the window on; use --screenshot, or a command from 'fuselens help'");
+        qputenv("QT_QPA_PLATFORM", "offscreen");
+    }
+    const QApplication application(argc, argv);
+    QApplication::setOrganizationName("fuselens");
+    QApplication::setApplicationName("fuselens");
+    QApplication::setDesktopFileName("fuselens");
+    QApplication::setWindowIcon(QIcon(":/icons/fuselens.svg"));
+    theme::apply(theme::Mode::System);
+
+    MainWindow window;
+    if (QApplication::platformName() == "offscreen")
+        window.resize(offscreenSize);
+    window.show();
+    if (!request.paths.empty() || request.pasted)
+        window.open(request, step ? landAt(*step) : Landing());
+    return screenshot.empty() ? QApplication::exec() : takeScreenshot(window, step, screenshot);
+}
+
+} // namespace fuselens::ui

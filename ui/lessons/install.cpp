@@ -1,0 +1,7 @@
+#include "ui/lessons/install.h"
+
+namespace fuselens::ui {
+
+void installLessons(MainWindow&) {}
+
+} // namespace fuselens::ui

@@ -1,0 +1,10 @@
+#pragma once
+
+namespace fuselens::ui {
+
+class MainWindow;
+
+/// The Learn menu and its panel.
+void installLessons(MainWindow& window);
+
+} // namespace fuselens::ui

@@ -1,0 +1,50 @@
+#pragma once
+
+#include "ui/panels/node_facts.h"
+
+#include <QScrollArea>
+
+class QBoxLayout;
+class QLabel;
+class QPushButton;
+
+namespace fuselens::ui {
+
+/// The current node's facts, whatever sections features add, and the Step's working.
+class Inspector : public QScrollArea {
+    Q_OBJECT
+
+public:
+    explicit Inspector(Document& document, QWidget* parent = nullptr);
+
+    void addSection(QWidget* section);
+    /// Goes beside "Open body".
+    void addButton(QWidget* button);
+    /// The text of the fact with this label, or null if it is not shown.
+    PassageLabel* fact(const QString& label) const;
+
+    QSize sizeHint() const override { return {290, 340}; }
+
+signals:
+    void bodyRequested(fuselens::NodeId node, std::size_t body);
+
+protected:
+    void showEvent(QShowEvent* event) override;
+
+private:
+    class Table;
+    void refresh();
+    void openBody();
+
+    Document& document_;
+    NodeFacts facts_;
+    PassageLabel* hint_;
+    Table* nodeTable_;
+    QPushButton* openBody_;
+    QBoxLayout* buttons_;
+    QBoxLayout* sections_;
+    QLabel* stepHeading_;
+    Table* stepTable_;
+};
+
+} // namespace fuselens::ui

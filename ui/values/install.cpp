@@ -1,0 +1,7 @@
+#include "ui/values/install.h"
+
+namespace fuselens::ui {
+
+void installValues(MainWindow&) {}
+
+} // namespace fuselens::ui
