@@ -1,0 +1,51 @@
+#pragma once
+
+#include "core/analysis/matching.h"
+#include "core/rewrite/step.h"
+
+#include <cstdint>
+#include <vector>
+
+namespace fuselens::trace {
+
+/// Two graphs and how they match.
+struct Difference {
+    const Graph& before;
+    const Graph& after;
+    const analysis::Matching& matching;
+};
+
+/// One connected piece of a Difference, which is what a compiler did at one place. Each list is in program order.
+struct Rewrite {
+    enum class Kind : std::uint8_t {
+        Fusion,        ///< Several operators became one.
+        Decomposition, ///< One operator became several.
+        Replacement,
+        Removal,
+        Insertion,
+        Change,     ///< Nodes stayed, with another operator, argument or type.
+        Reordering, ///< Nodes only moved.
+    };
+
+    std::vector<NodeId> removed{}; ///< Of the earlier graph.
+    std::vector<NodeId> added{};   ///< These three are of the later graph.
+    std::vector<NodeId> changed{};
+    std::vector<NodeId> moved{};
+};
+
+/// In an order in which they can be made one at a time: the moves, then the rest from the top of the graph down.
+/// A constant or weight that several share joins none of them together.
+std::vector<Rewrite> splitIntoRewrites(const Difference& difference);
+/// All of the Difference as one.
+Rewrite wholeRewrite(const Difference& difference);
+
+Rewrite::Kind kindOf(const Difference& difference, const Rewrite& rewrite);
+/// "fusion", "decomposition" and so on.
+std::string_view nameOf(Rewrite::Kind kind);
+
+/// A Step with the Rewrite's title, sentences and details, and neither nodes nor Edits.
+Step describe(const Difference& difference, const Rewrite& rewrite);
+/// What changed at a node of the later graph: "eps: 1e-05 → 0.001".
+std::string describeChange(const Difference& difference, NodeId after);
+
+} // namespace fuselens::trace
