@@ -54,6 +54,7 @@ const Options& readingOptions()
         {"type", "NAME=TYPE", "Declare a value's type: x=f32[2,3]; the shape may be left out"},
         {"module", "NAME=CLASS", "Declare a submodule's class: conv1=Conv2d"},
         {"exec", "NAME=COMMAND", "Define an external pass: mine='python pass.py {in} {out}'"},
+        {"exec-timeout", "SECONDS", "Fail an external pass that takes longer than this; 60 by default"},
         {"dtype-spec", "FILE", "Lint against this dtype table, in the format of edge.yaml"},
     };
     return options;
@@ -138,6 +139,7 @@ trace::Request Invocation::request() const
             .dtypeSpec = value("dtype-spec"),
             .passes = value("passes"),
             .externalPasses = values("exec"),
+            .externalTimeout = count("exec-timeout"),
             .rulesFile = value("rules"),
             .ignoredGuards = values("ignore-guard")};
 }

@@ -19,22 +19,38 @@ struct Request {
     std::string inputsFolder{};
     std::string dtypeSpec{};
 
-    std::string passes{};                      ///< A comma-separated list.
-    std::vector<std::string> externalPasses{}; ///< Each "NAME=COMMAND {in} {out}".
+    std::string passes{};                         ///< A comma-separated list.
+    std::vector<std::string> externalPasses{};    ///< Each "NAME=COMMAND {in} {out}".
+    std::optional<std::size_t> externalTimeout{}; ///< In seconds.
     std::string rulesFile{};
     std::vector<std::string> ignoredGuards{}; ///< Each "PASS:GUARD".
 
     bool operator==(const Request&) const = default;
 };
 
+/// The versions of one program among the graphs of a log or an Inductor debug folder.
+struct Lineage {
+    std::string title;
+    std::size_t graph = 0;  ///< What Request::graph must be to open it.
+    std::size_t length = 0; ///< How many graphs it has.
+};
+
 struct Opened {
     Pipeline pipeline;
     /// The first file as it was read, with all its graphs and notices.
     formats::Dump dump;
-    std::size_t graph = 0; ///< The one of those that is the pipeline's input.
+    std::size_t graph = 0;           ///< The one of those that is the pipeline's input.
+    std::vector<Lineage> lineages{}; ///< Empty unless there are several.
+    std::size_t lineage = 0;         ///< The one of those that is open.
 };
 
-/// Reads the files and makes the stages, without running any. Throws Error.
+/// The stages that `passes` names, external ones included. Throws Error.
+std::vector<Stage> passStagesOf(const Request& request);
+
+/// Reads the first graph and makes the stages, without running any. Throws Error.
+///
+/// A folder or several files give a stage for each later dump, ahead of the passes. So does a log, unless passes are
+/// asked for: the chosen graph is followed by the rest of its lineage, and the longest lineage is the default.
 Opened open(const Request& request, const Progress& progress = {});
 
 } // namespace fuselens::trace

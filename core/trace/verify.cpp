@@ -1,6 +1,7 @@
 #include "core/trace/verify.h"
 
 #include "core/eval/check.h"
+#include "core/trace/divergence.h"
 
 namespace fuselens::trace {
 
@@ -13,8 +14,8 @@ eval::Comparison verifyStep(const Cursor& cursor, const Progress& progress)
     const eval::Inputs& inputs = trace.pipeline().inputs;
     const StageRun& run = trace.runs()[trace.runOfStep(cursor.position() - 1)];
     if (run.stage.judgedAsWhole())
-        return eval::compareGraphs(Cursor(cursor.sharedTrace(), run.begin).after().graph,
-                                   Cursor(cursor.sharedTrace(), run.end).after().graph, inputs, progress);
+        return compareDumps(Cursor(cursor.sharedTrace(), run.begin).after().graph,
+                            Cursor(cursor.sharedTrace(), run.end).after().graph, inputs, progress);
     return eval::checkStep(cursor.before().graph, cursor.after().graph, *step, cursor.before().types, inputs, progress);
 }
 
