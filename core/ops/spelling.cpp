@@ -1,0 +1,203 @@
+#include "core/ops/spelling.h"
+
+#include <algorithm>
+
+namespace fuselens::ops {
+
+namespace {
+
+using Spaces = std::vector<std::string_view>;
+
+/// A way to begin a spelling, and where to look up the rest: in the first of the spaces that has it.
+struct Prefix {
+    std::string_view text;
+    Spaces spaces;
+    bool aten = false;
+    std::string_view stem{}; ///< What ATen puts ahead of such names.
+};
+
+/// Longer ones first, where one begins another.
+const std::vector<Prefix>& prefixes()
+{
+    static const std::vector<Prefix> all{
+        {"torch.ops.aten.", {"torch"}, true},
+        {"torch.ops.prims.", {"prims"}, true},
+        {"torch.ops.higher_order.", {"torch"}},
+        {"torch.ops.quantized_decomposed.", {"quantized_decomposed"}, true},
+        {"torch.nn.functional.", {"F", "torch"}},
+        {"torch.nn.", {"nn"}},
+        {"torch.functional.", {"torch"}},
+        {"torch.special.", {"torch"}, false, "special_"},
+        {"torch.linalg.", {"torch"}, false, "linalg_"},
+        {"torch.Tensor.", {"method", "torch"}},
+        {"torch._C._VariableFunctionsClass.", {"torch"}},
+        {"torch._C._nn.", {"torch"}},
+        {"torch._C._linalg.", {"torch"}},
+        {"torch._C._special.", {"torch"}},
+        {"torch.", {"torch"}},
+        {"executorch.exir.dialects.edge._ops.aten.", {"torch"}, true},
+        {"executorch.exir.dialects.edge._ops.dim_order_ops.", {"torch"}, true},
+        {"executorch.exir.dialects.edge._ops.quantized_decomposed.", {"quantized_decomposed"}, true},
+        {"exir_ops.edge.aten.", {"torch"}, true},
+        {"aten.", {"torch"}, true},
+        {"aten::", {"script", "torch"}, true},
+        {"prims.", {"prims"}, true},
+        {"prim::", {"prim"}},
+        {"quantized_decomposed.", {"quantized_decomposed"}, true},
+        {"higher_order.", {"torch"}},
+        {"F.", {"F", "torch"}},
+        {"Tensor.", {"method", "torch"}},
+        {"operator.", {"op"}},
+        {"_operator.", {"op"}},
+        {"builtins.", {"op"}},
+        {"math.", {"math"}},
+        {"nn.", {"nn"}},
+        {"onnx.", {"onnx"}},
+        {"onnx::", {"onnx"}},
+        {"ai.onnx::", {"onnx"}},
+        {"numpy.", {"np"}},
+        {"np.", {"np"}},
+    };
+    return all;
+}
+
+void append(Signatures& to, const Signatures& more)
+{
+    to.insert(to.end(), more.begin(), more.end());
+}
+
+/// The name that an in-place name is a variant of.
+std::optional<std::string> outOfPlaceName(std::string_view space, std::string_view name)
+{
+    if (space == "op")
+        return name.starts_with('i') ? std::optional(std::string(name.substr(1))) : std::nullopt;
+    if (name.starts_with("__i") && name.ends_with("__"))
+        return "__" + std::string(name.substr(3));
+    if (name.ends_with('_') && !name.ends_with("__"))
+        return std::string(name.substr(0, name.size() - 1));
+    return std::nullopt;
+}
+
+void lookUp(Spelling& spelling, std::string_view space, const std::string& name, const std::string& overload)
+{
+    const auto collect = [&](const std::string& base) {
+        const std::size_t before = spelling.candidates.size();
+        if (!overload.empty())
+            append(spelling.candidates, Table::instance().spelled(space, base + "." + overload));
+        append(spelling.candidates, Table::instance().spelled(space, base));
+        return spelling.candidates.size() > before;
+    };
+    if (collect(name) || space == "onnx" || space == "nn" || space == "np")
+        return;
+    constexpr std::string_view copy = "_copy";
+    if (name.ends_with(copy)) {
+        spelling.copies = collect(name.substr(0, name.size() - copy.size()));
+    } else if (const std::optional<std::string> base = outOfPlaceName(space, name)) {
+        spelling.inPlace = collect(*base) || (space != "op" && name.ends_with('_') && !name.ends_with("__"));
+        if (space == "op" && !spelling.inPlace)
+            spelling.inPlace = collect(*base + "_"); // iand, ior
+        // unsqueeze_ and its kin change a tensor's shape under its other users, which no definition describes.
+        std::erase_if(spelling.candidates, [](const Signature* s) { return (s->definition->traits & View) != 0; });
+    }
+}
+
+Spelling resolveIn(const Spaces& spaces, std::string_view text, bool aten, bool everySpace)
+{
+    const std::size_t dot = aten ? text.find('.') : std::string_view::npos;
+    Spelling spelling{.aten = aten, .shortName = std::string(text.substr(0, dot))};
+    const std::string overload(dot == std::string_view::npos ? "" : text.substr(dot + 1));
+    for (const std::string_view space : spaces) {
+        if (spelling.candidates.empty())
+            lookUp(spelling, space, spelling.shortName, overload);
+        else if (everySpace && !spelling.inPlace)
+            append(spelling.candidates, Table::instance().spelled(space, spelling.shortName));
+    }
+    return spelling;
+}
+
+/// gm.code joins an edge operator's name and overload with '_', which either may also hold.
+Spelling resolveMangled(std::string text)
+{
+    const std::string whole = text;
+    for (std::size_t at = text.rfind('_'); at != std::string::npos && at > 0; at = text.rfind('_', at - 1)) {
+        text[at] = '.';
+        if (Spelling spelling = resolveIn({"torch"}, text, true, false); !spelling.candidates.empty())
+            return spelling;
+        text[at] = '_';
+    }
+    return {.aten = true, .shortName = whole};
+}
+
+std::optional<Spelling> resolvePrefixed(std::string_view text)
+{
+    constexpr std::string_view mangled = "executorch_exir_dialects_edge__ops_aten_";
+    if (text.starts_with(mangled))
+        return resolveMangled(std::string(text.substr(mangled.size())));
+    for (const Prefix& prefix : prefixes()) {
+        if (text.starts_with(prefix.text)) {
+            const std::string name = std::string(prefix.stem) + std::string(text.substr(prefix.text.size()));
+            return resolveIn(prefix.spaces, name, prefix.aten, false);
+        }
+    }
+    return std::nullopt;
+}
+
+Spelling resolve(std::string_view text, Form form, Dialect dialect)
+{
+    if (form == Form::Module)
+        return resolveIn({"nn"}, text.substr(text.rfind('.') + 1), false, false);
+    if (form == Form::Method)
+        return resolveIn({"method", "torch"}, text, false, false);
+    if (dialect == Dialect::Concrete)
+        return resolveIn({"np"}, text, false, false);
+    if (std::optional<Spelling> spelling = resolvePrefixed(text))
+        return *spelling;
+    if (dialect == Dialect::Onnx)
+        return resolveIn({"onnx"}, text, false, false);
+    if (dialect == Dialect::Jit2017)
+        return resolveIn({"jit", "torch", "onnx"}, text, false, false);
+    // print_tabular() gives a function's name alone.
+    return resolveIn({"torch", "F", "op"}, text, false, true);
+}
+
+struct Key {
+    Symbol op;
+    Form form;
+    Dialect dialect;
+
+    bool operator==(const Key&) const = default;
+};
+
+struct KeyHash {
+    std::size_t operator()(const Key& key) const { return key.op.hash(); }
+};
+
+} // namespace
+
+const Spelling& resolveSpelling(Symbol op, Form form, Dialect dialect)
+{
+    thread_local std::unordered_map<Key, Spelling, KeyHash> cache;
+    const auto [entry, isNew] = cache.try_emplace({op, form, dialect});
+    if (isNew)
+        entry->second = resolve(op.view(), form, dialect);
+    return entry->second;
+}
+
+std::int64_t opsetOf(const Graph& graph)
+{
+    constexpr std::int64_t newest = 23;
+    const Attribute* version = findArgument(graph.info().opsets, "ai.onnx");
+    return version != nullptr ? version->asInt().value_or(newest) : (graph.dialect() == Dialect::Jit2017 ? 1 : newest);
+}
+
+const Definition* findDefinition(std::string_view text)
+{
+    if (const Definition* canonical = Table::instance().definition(text))
+        return canonical;
+    std::optional<Spelling> spelling = resolvePrefixed(text);
+    if (!spelling)
+        spelling = resolveIn({"torch", "F", "method", "op", "nn", "onnx", "np", "prim"}, text, false, false);
+    return spelling->candidates.empty() ? nullptr : spelling->candidates.front()->definition;
+}
+
+} // namespace fuselens::ops
