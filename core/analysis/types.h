@@ -26,6 +26,7 @@ struct TypeFault {
 struct Arithmetic {
     double flops = 0;
     double matrixFlops = 0; ///< The part of `flops` in matrix products, convolutions and attention.
+    double weightBytes = 0; ///< Of a module's own tensors, which are no operands.
     bool complete = true;   ///< False if an unknown or symbolic extent, or an unknown operator, hides some.
 };
 
@@ -65,6 +66,7 @@ private:
 
     ChunkedVector<std::shared_ptr<const ValueFacts>> values_;
     ChunkedVector<NodeFacts> nodes_;
+    ChunkedVector<std::uint8_t> untaken_; ///< By block: whether it is a branch that is known not to run.
     Annotations annotations_ = Annotations::FillIn;
 };
 

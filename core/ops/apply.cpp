@@ -144,6 +144,7 @@ Datum infer(const Args& args, const std::function<Datum(ValueId)>& datumOf)
             return runRule(args, datumOf);
     } catch (const Undecided&) {
     } catch (const Unevaluable&) {
+    } catch (const std::out_of_range&) {
     }
     context().counted = context().counted && args.call().has(View | Bookkeeping);
     return vagueResult(args);
@@ -210,6 +211,24 @@ Data apply(const Call& call, const std::function<Datum(ValueId)>& datumOf, Machi
     }
     results.resize(count);
     return results;
+}
+
+std::optional<Datum> storedDatum(const Graph& graph, const Node& node)
+{
+    if (node.kind == NodeKind::Parameter && !node.bodies.empty())
+        return Datum::graph(node.bodies.front());
+    std::optional<Attribute> stored;
+    if (node.kind == NodeKind::Constant && node.result())
+        stored = literalOf(graph, node.result());
+    else if (node.storedValue() != nullptr)
+        stored = *node.storedValue();
+    if (!stored || !node.result())
+        return std::nullopt;
+    Datum datum = Datum::of(*stored);
+    const Type& declared = graph.value(node.result()).type;
+    if (datum.isNumber() && declared.isTensor() && declared.dtype != DType::Unknown)
+        return cast(datum.array(), declared.dtype);
+    return datum;
 }
 
 Data flattened(const Data& data)

@@ -67,6 +67,9 @@ DType Args::dtype(std::string_view name, DType fallback) const
 
 Array Args::state(std::string_view name, Dims dims, Role role, std::optional<DType> dtype) const
 {
+    const Attribute* stored = findArgument(call_.node().module->settings, name);
+    if (stored != nullptr && stored->asTensor() != nullptr && stored->asTensor()->hasData() && context().evaluating())
+        return Array::from(*stored->asTensor());
     const Array type = Array::typed(dtype.value_or(input().dtype()), std::move(dims));
     return machine_.state(call_.node().op.str() + "." + std::string(name), type, role);
 }

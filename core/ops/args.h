@@ -68,6 +68,9 @@ private:
 /// is left unknown.
 Data apply(const Call& call, const std::function<Datum(ValueId)>& datumOf, Machine& machine);
 
+/// The content that a Constant, Parameter or Input carries, if any.
+std::optional<Datum> storedDatum(const Graph& graph, const Node& node);
+
 /// The leaves of nested lists and the values of dictionaries, in order.
 Data flattened(const Data& data);
 

@@ -171,11 +171,12 @@ private:
         for (std::size_t at = 0; at < count; ++at, ++next) {
             const Attribute& value = arguments[at].value;
             if (next == parameters.size() || parameters[next].fixed || parameters[next].afterSlash != areSettings) {
-                if (at + 1 == count && takeOut(value) && graph_.dialect() == Dialect::TorchScript && at > 0)
+                // TorchScript passes `out` last, by position.
+                if (graph_.dialect() == Dialect::TorchScript && at > 0 && at + 1 == count && takeOut(value))
                     break;
                 return wrong("it takes at most {} but has {}", counted(next, isOnnx ? "input" : "argument"), count);
             }
-            if (parameters[next].gathers && gathers(value, count - at, isOnnx)) {
+            if (parameters[next].gathers && (isOnnx || parameters[next].gathersAlways || gathers(value, count - at))) {
                 call_.gathered_ = Attribute::nest(Attribute::Kind::List, {arguments.begin() + at, arguments.begin() + count});
                 call_.gatheredIndex_ = next;
                 call_.arguments_[next] = &value;
@@ -185,17 +186,17 @@ private:
                 call_.arguments_[next] = &value;
         }
         for (std::size_t at = count; at < arguments.size(); ++at) {
+            if (areSettings && arguments[at].value.asTensor() != nullptr)
+                continue; // The module's own weights, which Args::state finds.
             if (const Fit fit = placeKeyword(signature, arguments[at]); fit != Fit::Fits)
                 return fit;
         }
         return Fit::Fits;
     }
 
-    bool gathers(const Attribute& first, std::size_t count, bool isOnnx) const
+    bool gathers(const Attribute& first, std::size_t count) const
     {
-        if (graph_.dialect() == Dialect::TorchScript && !isOnnx)
-            return false;
-        return isOnnx || (!first.isSequence() && (count > 1 || !first.asSlot()));
+        return graph_.dialect() != Dialect::TorchScript && !first.isSequence() && (count > 1 || !first.asSlot());
     }
 
     Fit placeKeyword(const Signature& signature, const Argument& argument)

@@ -199,7 +199,7 @@ private:
         value.collectSlots(slots);
         const Attribute literal = dialect_ == Dialect::TorchScript ? value : asTensor(value);
         const bool numbered = dialect_ != Dialect::Onnx;
-        const ValueId result = rewriter_.addValue({rewriter_.freshName(numbered ? "0" : "constant"), typeOfLiteral(literal)});
+        const ValueId result = rewriter_.addValue({rewriter_.freshName(numbered ? "" : "constant"), typeOfLiteral(literal)});
         if (slots.empty()) {
             const bool staysNumber = dialect_ == Dialect::Concrete && value.asNumber();
             note(insertConstant(rewriter_, staysNumber ? value : literal, result, position_));

@@ -57,8 +57,10 @@ Attribute parseDefault(std::string_view text)
 Parameter parseParameter(std::string_view text, bool afterSlash)
 {
     Parameter parameter{.gathers = text.starts_with('*'), .fixed = text.starts_with('!'), .afterSlash = afterSlash};
-    if (parameter.gathers || parameter.fixed)
-        text.remove_prefix(1);
+    parameter.gathersAlways = text.starts_with("**");
+    text.remove_prefix(text.find_first_not_of("*!"));
+    if (parameter.gathersAlways)
+        parameter.fallback = Attribute::list({});
     if (const auto fallback = cutSuffix(text, "="))
         parameter.fallback = parseDefault(*fallback);
     parameter.sharesDType = cutSuffix(text, "~").has_value();

@@ -25,6 +25,7 @@
 /// | onnx: onnx13:     | An ONNX operator, from that opset on; list the newest first                               |
 /// | own>name          | The dialect's name for the argument, then Call's. `self` is "input" unless renamed        |
 /// | *name             | Gathers the remaining positional arguments, unless they come as one list                  |
+/// | **name            | Gathers them whatever they are, as every gathering ONNX input does                        |
 /// | name:T            | For telling overloads apart: a Tensor, a Number, a Bool, a String or a List               |
 /// | name~             | Must have the same dtype as the others so marked                                          |
 /// | name=1, !name=1   | A default; a value that this spelling fixes                                               |
@@ -55,6 +56,7 @@ struct Parameter {
     std::optional<Attribute> fallback;
     char hint = 0;
     bool gathers = false;
+    bool gathersAlways = false;
     bool fixed = false;
     bool sharesDType = false;
     bool afterSlash = false;

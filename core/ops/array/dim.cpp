@@ -1,11 +1,13 @@
 #include "core/ops/array/dim.h"
 
 #include "core/ops/array/context.h"
+#include "core/ops/array/symbols.h"
 
 #include <algorithm>
 #include <cctype>
 #include <charconv>
 #include <deque>
+#include <functional>
 #include <map>
 #include <mutex>
 #include <unordered_map>
@@ -146,7 +148,7 @@ Dim exactQuotient(Dim a, Dim b)
 /// Reads SymPy's printing of sums, products, powers and floor divisions.
 class ExpressionReader {
 public:
-    explicit ExpressionReader(std::string_view text) : rest_(text) {}
+    ExpressionReader(std::string_view text, std::function<Dim(std::string)> symbol) : rest_(text), symbol_(std::move(symbol)) {}
 
     Dim whole()
     {
@@ -215,10 +217,11 @@ private:
         if (word.empty())
             return {};
         const auto parsed = std::from_chars(word.begin(), word.end(), number);
-        return parsed.ec == std::errc() && parsed.ptr == word.end() ? Dim(number) : atom(std::string(word));
+        return parsed.ec == std::errc() && parsed.ptr == word.end() ? Dim(number) : symbol_(std::string(word));
     }
 
     std::string_view rest_;
+    std::function<Dim(std::string)> symbol_;
 };
 
 Dim parse(Symbol expression)
@@ -226,7 +229,7 @@ Dim parse(Symbol expression)
     thread_local std::unordered_map<Symbol, Dim> parsed;
     const auto [found, isNew] = parsed.try_emplace(expression);
     if (isNew && expression.view().size() <= longestText) {
-        const Dim value = ExpressionReader(expression.view()).whole();
+        const Dim value = ExpressionReader(expression.view(), atom).whole();
         found->second = value.isUnknown() ? atom(expression.str()) : value;
     }
     return found->second;
@@ -358,6 +361,16 @@ Dim product(const Dims& dims, std::size_t first, std::size_t last)
     for (std::size_t i = first; i < std::min(last, dims.size()); ++i)
         result = result * dims[i];
     return result;
+}
+
+std::int64_t substitute(Dim dim, const SymbolValues& values, std::int64_t fallback)
+{
+    if (dim.isNumber())
+        return dim.code();
+    const auto valueOf = [&](const std::string& name) { return values.contains(name) ? values.at(name) : fallback; };
+    const std::string text = toString(dim);
+    const Dim value = ExpressionReader(text, valueOf).whole();
+    return value.isNumber() ? value.code() : valueOf(text);
 }
 
 Dims dimsOf(const Ints& numbers)

@@ -47,6 +47,13 @@ double roundTo(DType dtype, double value)
     return Minifloat::of(dtype).round(value);
 }
 
+double largestOf(DType dtype)
+{
+    if (dtype == DType::F64)
+        return std::numeric_limits<double>::max();
+    return dtype == DType::F32 ? std::numeric_limits<float>::max() : Minifloat::of(dtype).largest();
+}
+
 std::int64_t wrapTo(DType dtype, std::int64_t value)
 {
     if (dtype == DType::I64)

@@ -12,6 +12,8 @@ namespace fuselens::ops {
 bool hasKernels(DType dtype);
 /// The nearest number that a floating dtype holds.
 double roundTo(DType dtype, double value);
+/// The greatest finite number of a floating dtype.
+double largestOf(DType dtype);
 /// Wraps around, as a cast to an integer or boolean dtype does.
 std::int64_t wrapTo(DType dtype, std::int64_t value);
 /// Toward zero. What does not fit gives the lowest int64, as on x86.

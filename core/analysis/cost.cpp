@@ -1,0 +1,223 @@
+#include "core/analysis/cost.h"
+
+#include "core/ir/traversal.h"
+#include "core/ops/call.h"
+
+#include <algorithm>
+#include <unordered_map>
+
+namespace fuselens::analysis {
+
+namespace {
+
+bool holdsTensors(const Type& type)
+{
+    return !type.isKnown() || type.isTensor() || std::ranges::any_of(type.elements, holdsTensors);
+}
+
+/// Whether the call hands back its input's storage and does nothing else.
+bool onlyAliases(const ops::Call& call, const Types& types)
+{
+    if (call.has(ops::View))
+        return true;
+    if (!call.has(ops::MayAlias) || call.has(ops::Random) || !call.node().result())
+        return false;
+    const Type& input = types.of(call.operand("input"));
+    const Type& result = types.of(call.node().result());
+    return call.is("contiguous") || (call.is("cast") && input.dtype != DType::Unknown && input.dtype == result.dtype);
+}
+
+void addTraffic(Cost& cost, const ops::Call& call, const Types& types)
+{
+    bool complete = true;
+    const auto bytes = [&](ValueId value) {
+        const std::optional<double> known = bytesOf(types.of(value));
+        complete = complete && known;
+        return known.value_or(0);
+    };
+    double written = 0;
+    for (const ValueId result : call.node().results)
+        written += bytes(result);
+    std::vector<ValueId> operands = call.node().operands;
+    std::ranges::sort(operands);
+    operands.erase(std::unique(operands.begin(), operands.end()), operands.end());
+    cost.traffic += written;
+    // A gather reads no more of a table than it writes.
+    const bool gathers = call.family() == ops::Family::Indexing;
+    const auto read = [&](double amount) { return gathers ? std::min(amount, written) : amount; };
+    for (const ValueId operand : operands)
+        cost.traffic += call.family() == ops::Family::Creation ? 0 : read(bytes(operand));
+    cost.traffic += read(types.arithmeticOf(call.id()).weightBytes);
+    if (!complete)
+        cost.uncounted = 1;
+}
+
+double lookupsOf(const ops::Call& call, const Types& types)
+{
+    const Type& result = types.of(call.node().result());
+    const bool isLinear = call.is("add") || call.is("sub") || call.is("mul") || call.is("neg");
+    const bool isTable = call.node().form == Form::Lookup || (call.has(ops::Elementwise) && !isLinear);
+    return result.encrypted && isTable ? result.cellCount().value_or(0) : 0;
+}
+
+Cost costOfFused(const ops::Call& call, const Types& types)
+{
+    const Graph& graph = call.graph();
+    Cost cost;
+    double weightBytes = 0;
+    for (const BlockId body : call.node().bodies) {
+        cost += costOf(graph, types, body);
+        for (const NodeId inner : allNodes(graph, body))
+            weightBytes += types.arithmeticOf(inner).weightBytes;
+    }
+    if (call.node().form == Form::Subroutine)
+        return cost;
+    cost.kernels = 1;
+    cost.traffic = weightBytes;
+    cost.uncounted = std::min<std::int64_t>(cost.uncounted, 1);
+    if (call.node().form == Form::Lookup)
+        cost.lookups = lookupsOf(call, types);
+    addTraffic(cost, call, types);
+    return cost;
+}
+
+Cost costOfControl(const ops::Call& call, const Types& types)
+{
+    const Graph& graph = call.graph();
+    std::vector<BlockId> bodies = call.node().bodies;
+    for (const ValueId operand : call.node().operands) {
+        if (const NodeId holder = graph.producer(operand); holder && graph.node(holder).kind == NodeKind::Parameter)
+            bodies.insert(bodies.end(), graph.node(holder).bodies.begin(), graph.node(holder).bodies.end());
+    }
+    Cost dearest;
+    std::int64_t uncounted = bodies.empty() || !(call.is("cond") || call.is("wrap")) ? 1 : 0;
+    for (const BlockId body : bodies) {
+        if (ancestorIn(graph, body, call.id()) || !comesFirst(graph, graph.owner(body), graph.next(call.id()) ? graph.next(call.id()) : call.id()))
+            continue; // Only in a broken graph, where the bodies could call one another without end.
+        const Cost cost = costOf(graph, types, body);
+        uncounted += cost.uncounted;
+        if (std::pair(cost.flops, cost.kernels) > std::pair(dearest.flops, dearest.kernels))
+            dearest = cost;
+    }
+    dearest.uncounted = uncounted;
+    return dearest;
+}
+
+} // namespace
+
+Cost& Cost::operator+=(const Cost& other)
+{
+    kernels += other.kernels;
+    flops += other.flops;
+    matrixFlops += other.matrixFlops;
+    traffic += other.traffic;
+    lookups += other.lookups;
+    uncounted += other.uncounted;
+    return *this;
+}
+
+Cost& Cost::operator-=(const Cost& other)
+{
+    return *this += {-other.kernels, -other.flops, -other.matrixFlops, -other.traffic, -other.lookups, -other.uncounted};
+}
+
+std::optional<double> bytesOf(const Type& type)
+{
+    if (!holdsTensors(type))
+        return 0;
+    if (type.kind == Type::Kind::Tuple) {
+        double total = 0;
+        for (const Type& element : type.elements) {
+            const std::optional<double> bytes = bytesOf(element);
+            if (!bytes)
+                return std::nullopt;
+            total += *bytes;
+        }
+        return total;
+    }
+    const std::optional<double> cells = type.cellCount();
+    const int bits = infoOf(type.dtype).bits;
+    return cells && bits > 0 ? std::optional(*cells * bits / 8) : std::nullopt;
+}
+
+Cost costOf(const Graph& graph, const Types& types, NodeId id)
+{
+    const Node& node = graph.node(id);
+    if (node.kind != NodeKind::Call)
+        return {};
+    const ops::Call call = ops::bind(graph, id);
+    if (node.callsBody())
+        return costOfFused(call, types);
+    if (call.has(ops::ControlFlow))
+        return costOfControl(call, types);
+    const auto isTensor = [&](ValueId value) { return holdsTensors(types.of(value)); };
+    if (call.has(ops::Bookkeeping) || onlyAliases(call, types) || std::ranges::none_of(node.results, isTensor))
+        return {};
+    const Arithmetic arithmetic = types.arithmeticOf(id);
+    Cost cost{.kernels = 1, .flops = arithmetic.flops, .matrixFlops = arithmetic.matrixFlops};
+    if (call.has(ops::Elementwise))
+        cost.flops = call.is("cast") || call.is("clone") ? 0 : types.of(node.result()).cellCount().value_or(0);
+    cost.lookups = lookupsOf(call, types);
+    cost.uncounted = arithmetic.complete ? 0 : 1;
+    addTraffic(cost, call, types);
+    return cost;
+}
+
+Cost costOf(const Graph& graph, const Types& types, BlockId block)
+{
+    Cost total;
+    for (const NodeId id : graph.nodes(block))
+        total += costOf(graph, types, id);
+    return total;
+}
+
+LiveMemory liveMemory(const Graph& graph, const Types& types)
+{
+    struct Allocation {
+        double bytes = 0;
+        std::size_t first = 0, last = 0;
+    };
+    LiveMemory live{.schedule = graph.nodes().toVector()};
+    const std::size_t length = live.schedule.size();
+    std::vector<Allocation> allocations;
+    std::unordered_map<ValueId, std::size_t> allocationOf;
+    for (std::size_t at = 0; at < length; ++at) {
+        const NodeId id = live.schedule[at];
+        const Node& node = graph.node(id);
+        for (const ValueId read : readsOf(graph, id)) {
+            if (const auto found = allocationOf.find(read); found != allocationOf.end())
+                allocations[found->second].last = std::max(allocations[found->second].last, at);
+        }
+        const ops::Call call = ops::bind(graph, id);
+        const ValueId source = call.has(ops::InPlace) ? call.written() : (onlyAliases(call, types) ? call.operand("input") : ValueId());
+        for (const ValueId result : node.results) {
+            if (const auto shared = allocationOf.find(source); shared != allocationOf.end()) {
+                allocationOf.emplace(result, shared->second);
+            } else if (!call.has(ops::Bookkeeping) || call.has(ops::ParameterAccess)) {
+                const std::optional<double> bytes = node.bodies.empty() || node.kind == NodeKind::Call ? bytesOf(types.of(result)) : 0;
+                live.complete = live.complete && bytes;
+                const bool lasts = node.kind == NodeKind::Input || ops::isParameter(graph, result);
+                allocationOf.emplace(result, allocations.size());
+                allocations.push_back({bytes.value_or(0), lasts ? 0 : at, lasts ? length - 1 : at});
+            }
+        }
+        if (const double weights = types.arithmeticOf(id).weightBytes; weights > 0)
+            allocations.push_back({weights, 0, length - 1});
+    }
+    std::vector<double> change(length + 1);
+    for (const Allocation& allocation : allocations) {
+        change[allocation.first] += allocation.bytes;
+        change[allocation.last + 1] -= allocation.bytes;
+    }
+    double bytes = 0;
+    for (std::size_t at = 0; at < length; ++at) {
+        live.bytes.push_back(bytes += change[at]);
+        if (bytes > live.peak) {
+            live.peak = bytes;
+            live.peakNode = live.schedule[at];
+        }
+    }
+    return live;
+}
+
+} // namespace fuselens::analysis

@@ -1,0 +1,329 @@
+#include "core/analysis/effects.h"
+
+#include "core/ir/traversal.h"
+#include "core/ops/spelling.h"
+
+#include <algorithm>
+#include <set>
+#include <unordered_map>
+
+namespace fuselens::analysis {
+
+namespace {
+
+struct ProgramOrder {
+    const Graph* graph;
+    bool operator()(NodeId a, NodeId b) const { return comesFirst(*graph, a, b); }
+};
+
+/// Nodes that a Step leaves alone keep their order, so the set stays sound if the touched ones leave it first.
+using Writers = std::multiset<NodeId, ProgramOrder>;
+
+bool hasWrites(Dialect dialect)
+{
+    return dialect != Dialect::Onnx && dialect != Dialect::Concrete;
+}
+
+/// The nested FX modules that a higher-order call takes as operands.
+std::vector<BlockId> borrowedBodies(const Graph& graph, const Node& node)
+{
+    std::vector<BlockId> bodies;
+    for (const ValueId operand : node.operands) {
+        if (const NodeId holder = graph.producer(operand); holder && graph.node(holder).kind == NodeKind::Parameter)
+            bodies.insert(bodies.end(), graph.node(holder).bodies.begin(), graph.node(holder).bodies.end());
+    }
+    return bodies;
+}
+
+/// Whether `test` holds for a node, or for a node in a graph that it runs.
+template <typename Test> bool anyCallWithin(const Graph& graph, NodeId id, Test test)
+{
+    const ops::Call call = ops::bind(graph, id);
+    if (test(call))
+        return true;
+    std::vector<BlockId> bodies = call.has(ops::ControlFlow) ? borrowedBodies(graph, call.node()) : std::vector<BlockId>();
+    bodies.insert(bodies.end(), call.node().bodies.begin(), call.node().bodies.end());
+    return std::ranges::any_of(bodies, [&](BlockId body) {
+        return std::ranges::any_of(allNodes(graph, body), [&](NodeId inner) { return test(ops::bind(graph, inner)); });
+    });
+}
+
+/// Also true of a call whose nested graph the dump leaves out.
+bool isUnknown(const ops::Call& call)
+{
+    if (call.has(ops::ControlFlow) || call.node().callsBody())
+        return call.node().bodies.empty() && borrowedBodies(call.graph(), call.node()).empty();
+    return call.has(ops::Opaque);
+}
+
+std::vector<ValueId> ownWrites(const ops::Call& call)
+{
+    const Graph& graph = call.graph();
+    const Node& node = call.node();
+    if (!hasWrites(graph.dialect()))
+        return {};
+    if (call.has(ops::InPlace))
+        return {call.written()};
+    if (isUnknown(call)) {
+        const ops::Spelling& spelling = ops::resolveSpelling(node.op, Form::Function, graph.dialect());
+        const bool isFunctional = node.form == Form::Function && spelling.aten && !spelling.inPlace
+            && findArgument(node.arguments, "out") == nullptr;
+        return isFunctional ? std::vector<ValueId>() : node.operands;
+    }
+    if (call.has(ops::Effect) && call.family() == ops::Family::Normalization)
+        return {call.operand("running_mean"), call.operand("running_var")};
+    const auto writes = [](const ops::Call& inner) { return inner.has(ops::InPlace | ops::Opaque); };
+    if (call.has(ops::ControlFlow) && node.bodies.empty() && anyCallWithin(graph, call.id(), writes))
+        return node.operands;
+    return {};
+}
+
+NodeId lastWithin(const Graph& graph, NodeId id)
+{
+    while (!graph.node(id).bodies.empty() && graph.last(graph.node(id).bodies.back()))
+        id = graph.last(graph.node(id).bodies.back());
+    return id;
+}
+
+bool holds(const Graph& graph, NodeId outer, NodeId inner)
+{
+    return inner && ancestorIn(graph, graph.blockOf(outer), inner) == outer;
+}
+
+/// The outermost loop around `id` that does not also hold `other`.
+NodeId loopAround(const Graph& graph, NodeId id, NodeId other)
+{
+    NodeId loop;
+    for (NodeId owner = graph.parent(id); owner && !holds(graph, owner, other); owner = graph.parent(owner)) {
+        if (const ops::Call call = ops::bind(graph, owner); call.has(ops::ControlFlow) && !call.is("cond"))
+            loop = owner;
+    }
+    return loop;
+}
+
+} // namespace
+
+struct Effects::State {
+    struct Write {
+        ValueId value;
+        Writers::iterator entry;
+    };
+
+    const Graph& graph;
+    std::vector<ValueId> parents{}; ///< A union-find forest; no id for a root.
+    std::unordered_map<ValueId, Writers> writers{};
+    std::unordered_map<NodeId, std::vector<Write>> writes{};
+    std::unordered_map<std::string, ValueId> attributes{};
+
+    ValueId find(ValueId value)
+    {
+        ValueId root = value;
+        while (root.index < parents.size() && parents[root.index])
+            root = parents[root.index];
+        while (value != root)
+            value = std::exchange(parents[value.index], root);
+        return root;
+    }
+
+    bool hasStorage(ValueId value) const
+    {
+        if (!graph.contains(value))
+            return false;
+        const Type& type = graph.value(value).type;
+        const NodeId producer = graph.producer(value);
+        const bool isConstant = producer && graph.node(producer).kind == NodeKind::Constant;
+        return type.kind != Type::Kind::Scalar && !(isConstant && type.kind == Type::Kind::Other);
+    }
+
+    void join(ValueId a, ValueId b)
+    {
+        if (!hasStorage(a) || !hasStorage(b))
+            return;
+        a = find(a);
+        b = find(b);
+        if (a == b)
+            return;
+        const auto weight = [&](ValueId root) { return writers.contains(root) ? writers.at(root).size() : 0; };
+        if (weight(a) < weight(b) || (weight(a) == weight(b) && b < a))
+            std::swap(a, b);
+        parents.resize(std::max(parents.size(), graph.valueCapacity()));
+        parents[b.index] = a;
+        if (auto lighter = writers.extract(b))
+            writersOf(a).merge(lighter.mapped());
+    }
+
+    /// Pairs the two lists off from their ends, as a loop's carried values are.
+    void joinTails(const std::vector<ValueId>& a, const std::vector<ValueId>& b)
+    {
+        for (std::size_t i = 1; i <= std::min(a.size(), b.size()); ++i)
+            join(a[a.size() - i], b[b.size() - i]);
+    }
+
+    void joinAll(const std::vector<ValueId>& a, const std::vector<ValueId>& b)
+    {
+        const auto first = std::ranges::find_if(a, [&](ValueId value) { return hasStorage(value); });
+        if (first == a.end())
+            return;
+        for (const ValueId value : a)
+            join(*first, value);
+        for (const ValueId value : b)
+            join(*first, value);
+    }
+
+    void joinBody(const Node& node, BlockId body)
+    {
+        std::vector<ValueId> inputs;
+        for (const NodeId input : inputsOf(graph, body))
+            inputs.push_back(graph.node(input).result());
+        const std::vector<ValueId> outputs = graph.output(body) ? graph.node(graph.output(body)).operands : std::vector<ValueId>();
+        joinTails(inputs, node.operands);
+        if (node.results.size() == 1 && node.callsBody())
+            joinAll(node.results, outputs);
+        else
+            joinTails(outputs, node.results);
+        if (!node.callsBody())
+            joinTails(inputs, node.results);
+    }
+
+    Writers& writersOf(ValueId root) { return writers.try_emplace(root, ProgramOrder{&graph}).first->second; }
+
+    void add(NodeId id)
+    {
+        const Node& node = graph.node(id);
+        const ops::Call call = ops::bind(graph, id);
+        if (node.result() && (node.kind == NodeKind::Parameter || call.has(ops::ParameterAccess)))
+            join(attributes.try_emplace(ops::parameterPath(graph, node.result()), node.result()).first->second, node.result());
+        if (node.kind != NodeKind::Call)
+            return;
+        for (const BlockId body : node.bodies)
+            joinBody(node, body);
+        if (call.has(ops::Container) || (isUnknown(call) && hasWrites(graph.dialect())))
+            joinAll(call.written() ? std::vector{call.written()} : node.results, node.operands);
+        for (const ValueId result : node.results)
+            join(call.written() ? call.written() : (call.has(ops::MayAlias) ? call.operand("input") : ValueId()), result);
+        for (const ValueId value : ownWrites(call)) {
+            if (hasStorage(value))
+                writes[id].push_back({value, writersOf(find(value)).insert(id)});
+        }
+    }
+
+    void remove(NodeId id)
+    {
+        if (const auto entry = writes.extract(id)) {
+            for (const Write& write : entry.mapped())
+                writers.at(find(write.value)).erase(write.entry);
+        }
+    }
+
+    const Writers* writersTo(ValueId value)
+    {
+        const auto found = writers.find(find(value));
+        return found != writers.end() && !found->second.empty() ? &found->second : nullptr;
+    }
+};
+
+Effects::Effects(const Graph& graph, const Progress& progress) : state_(std::make_unique<State>(State{graph}))
+{
+    for (const NodeId id : allNodes(graph)) {
+        progress.check();
+        state_->add(id);
+    }
+}
+
+Effects::Effects(Effects&& other) noexcept = default;
+Effects::~Effects() = default;
+
+void Effects::update(const Footprint& footprint)
+{
+    const Graph& graph = state_->graph;
+    std::vector<NodeId> touched = footprint.nodes;
+    for (const NodeId id : footprint.nodes) {
+        if (!graph.contains(id))
+            continue;
+        const Node& node = graph.node(id);
+        for (const BlockId body : node.bodies)
+            std::ranges::copy(allNodes(graph, body), std::back_inserter(touched));
+        if (graph.parent(id) && (node.kind == NodeKind::Input || node.kind == NodeKind::Output))
+            touched.push_back(graph.parent(id));
+    }
+    std::ranges::sort(touched);
+    touched.erase(std::unique(touched.begin(), touched.end()), touched.end());
+    for (const NodeId id : touched)
+        state_->remove(id);
+    for (const NodeId id : touched) {
+        if (graph.contains(id))
+            state_->add(id);
+    }
+}
+
+bool Effects::mayAlias(ValueId a, ValueId b) const
+{
+    return storageOf(a) == storageOf(b);
+}
+
+ValueId Effects::storageOf(ValueId value) const
+{
+    return state_->find(value);
+}
+
+bool Effects::hasEffect(NodeId node) const
+{
+    return anyCallWithin(state_->graph, node,
+                         [](const ops::Call& call) { return call.has(ops::InPlace | ops::Effect) || isUnknown(call); });
+}
+
+bool Effects::isRandom(NodeId node) const
+{
+    return anyCallWithin(state_->graph, node, [](const ops::Call& call) { return call.has(ops::Random); });
+}
+
+bool Effects::isOpaque(NodeId node) const
+{
+    return anyCallWithin(state_->graph, node, isUnknown);
+}
+
+std::vector<ValueId> Effects::writesOf(NodeId node) const
+{
+    std::vector<ValueId> values;
+    const auto collect = [&](NodeId id) {
+        if (const auto found = state_->writes.find(id); found != state_->writes.end())
+            std::ranges::transform(found->second, std::back_inserter(values), &State::Write::value);
+    };
+    collect(node);
+    for (const BlockId body : state_->graph.node(node).bodies)
+        std::ranges::for_each(allNodes(state_->graph, body), collect);
+    return values;
+}
+
+NodeId Effects::anyWrite(ValueId value) const
+{
+    const Writers* writers = state_->writersTo(value);
+    return writers != nullptr ? *writers->begin() : NodeId();
+}
+
+NodeId Effects::writeBetween(ValueId value, NodeId a, NodeId b) const
+{
+    const Graph& graph = state_->graph;
+    const Writers* writers = state_->writersTo(value);
+    if (writers == nullptr || a == b)
+        return {};
+    if (comesFirst(graph, b, a))
+        std::swap(a, b);
+    const NodeId firstLoop = loopAround(graph, a, b);
+    const NodeId lastLoop = loopAround(graph, b, a);
+    const auto write = writers->upper_bound(firstLoop ? firstLoop : (holds(graph, a, b) ? a : lastWithin(graph, a)));
+    const bool isWithin = write != writers->end() && comesFirst(graph, *write, lastLoop ? lastWithin(graph, lastLoop) : b);
+    return isWithin ? *write : NodeId();
+}
+
+NodeId Effects::writeAfter(ValueId value, NodeId node) const
+{
+    const Writers* writers = state_->writersTo(value);
+    if (writers == nullptr)
+        return {};
+    const NodeId loop = loopAround(state_->graph, node, {});
+    const auto write = writers->upper_bound(loop ? loop : lastWithin(state_->graph, node));
+    return write != writers->end() ? *write : NodeId();
+}
+
+} // namespace fuselens::analysis

@@ -1,0 +1,348 @@
+#include "core/analysis/types.h"
+
+#include "core/ir/traversal.h"
+#include "core/ops/args.h"
+
+#include <algorithm>
+#include <set>
+#include <unordered_map>
+#include <unordered_set>
+
+namespace fuselens::analysis {
+
+using ops::Data;
+using ops::Datum;
+
+struct Types::ValueFacts {
+    Datum datum;
+    Type type;
+    /// It lies downstream of a fault or of a stale annotation, where declared types are not to be believed.
+    bool doubtful = false;
+};
+
+/// One round of inference: over a whole graph, or from some touched nodes for as far as their changes reach.
+class Inference final : public ops::Machine {
+public:
+    Inference(Types& types, const Graph& graph, Progress progress)
+        : types_(types), graph_(graph), progress_(std::move(progress)), context_(graph.dialect())
+    {
+    }
+
+    void inferAll()
+    {
+        fromScratch_ = true;
+        run(Graph::root, {}, true);
+        runLeftovers();
+    }
+
+    std::vector<NodeId> update(const Footprint& footprint)
+    {
+        for (const NodeId id : footprint.nodes) {
+            if (!graph_.contains(id)) {
+                types_.nodes_.edit(id.index) = {};
+                continue;
+            }
+            mark(id);
+            for (const ValueId result : graph_.node(id).results)
+                markUsers(result);
+        }
+        for (const BlockId block : footprint.blocks) {
+            if (const NodeId owner = graph_.owner(block); owner && graph_.contains(owner))
+                mark(owner);
+        }
+        for (const ValueId value : footprint.values)
+            touch(value);
+        drain(Graph::root);
+        runLeftovers();
+        std::ranges::sort(inferred_);
+        inferred_.erase(std::unique(inferred_.begin(), inferred_.end()), inferred_.end());
+        return std::move(inferred_);
+    }
+
+    Data run(BlockId block, Data inputs, bool taken) override
+    {
+        if (std::ranges::count(running_, block) > 0)
+            return {};
+        const ops::Uncounted forTheOwner;
+        const bool ownerDoubtful = doubtful_;
+        const double ownerWeights = weightBytes_;
+        const bool outerUntaken = std::exchange(untaken_, untaken_ || !taken);
+        const bool isFirstVisit = visited_.insert(block).second && fromScratch_;
+        const bool faultsChange = untaken_ != (types_.untaken_[block.index] != 0);
+        if (faultsChange)
+            types_.untaken_.edit(block.index) = untaken_ ? 1 : 0;
+        running_.push_back(block);
+        ran_.insert(block);
+        if (block != Graph::root)
+            feed(block, inputs);
+        if (isFirstVisit || faultsChange) {
+            for (const NodeId id : graph_.nodes(block))
+                infer(id);
+        }
+        drain(block);
+        running_.pop_back();
+        untaken_ = outerUntaken;
+        doubtful_ = ownerDoubtful;
+        weightBytes_ = ownerWeights;
+        return block == Graph::root ? Data() : outputsOf(block);
+    }
+
+    ops::Array state(const std::string& /*path*/, const ops::Array& type, ops::Role /*role*/) override
+    {
+        weightBytes_ += type.type().cellCount().value_or(0) * infoOf(type.dtype()).bits / 8;
+        return type;
+    }
+
+private:
+    void touch(ValueId value)
+    {
+        if (!graph_.contains(value)) {
+            types_.values_.edit(value.index) = nullptr;
+        } else if (const NodeId producer = graph_.producer(value)) {
+            mark(producer);
+        } else {
+            doubtful_ = false;
+            settle(value, {}, true);
+            markUsers(value);
+        }
+    }
+
+    void mark(NodeId id)
+    {
+        for (; id; id = graph_.parent(id)) {
+            const BlockId block = graph_.blockOf(id);
+            if (!pending_[block].emplace(graph_.rank(id), id).second || std::ranges::count(running_, block) > 0)
+                return;
+        }
+    }
+
+    void markUsers(ValueId value)
+    {
+        for (const Use use : graph_.uses(value))
+            mark(use.user);
+    }
+
+    void drain(BlockId block)
+    {
+        if (pending_.empty())
+            return;
+        for (auto& nodes = pending_[block]; !nodes.empty();)
+            infer(nodes.extract(nodes.begin()).value().second);
+    }
+
+    /// Nested FX modules that no call has run.
+    void runLeftovers()
+    {
+        for (std::size_t i = 0; i < modules_.size(); ++i) {
+            doubtful_ = false;
+            if (!ran_.contains(modules_[i]))
+                run(modules_[i], {}, true);
+        }
+    }
+
+    void feed(BlockId block, const Data& inputs)
+    {
+        const std::vector<NodeId> nodes = inputsOf(graph_, block);
+        const bool ownerDoubtful = doubtful_;
+        for (std::size_t i = 0; i < nodes.size(); ++i) {
+            doubtful_ = ownerDoubtful;
+            if (settle(graph_.node(nodes[i]).result(), nodes.size() == inputs.size() ? inputs[i] : Datum(), false))
+                noteInferred(nodes[i]);
+        }
+    }
+
+    Data outputsOf(BlockId block)
+    {
+        Data outputs;
+        if (const NodeId id = graph_.output(block)) {
+            const Node& node = graph_.node(id);
+            for (const Argument& argument : node.arguments)
+                outputs.push_back(Datum::of(argument.value, [&](std::uint32_t slot) { return read(id, node.operands.at(slot)); }));
+        }
+        return outputs;
+    }
+
+    /// An operand that is not defined ahead of its user has only its declared type, so that no cycle can form.
+    Datum read(NodeId user, ValueId value)
+    {
+        const NodeId producer = graph_.producer(value);
+        const NodeId reader = producer ? ancestorIn(graph_, graph_.blockOf(producer), user) : NodeId();
+        const Types::ValueFacts* facts = types_.values_[value.index].get();
+        if (!reader || !graph_.precedes(producer, reader) || facts == nullptr) {
+            if (!producer && facts == nullptr && graph_.contains(value))
+                types_.values_.edit(value.index) = factsFor(value, {}, true);
+            return graph_.contains(value) ? Datum::of(graph_.value(value).type) : Datum();
+        }
+        doubtful_ = doubtful_ || facts->doubtful;
+        encrypted_ = encrypted_ || facts->type.encrypted;
+        return facts->datum;
+    }
+
+    void noteInferred(NodeId id)
+    {
+        if (!fromScratch_)
+            inferred_.push_back(id);
+    }
+
+    void infer(NodeId id)
+    {
+        progress_.check();
+        noteInferred(id);
+        const Node& node = graph_.node(id);
+        doubtful_ = false;
+        encrypted_ = false;
+        if (node.kind == NodeKind::Call) {
+            inferCall(id, node);
+            return;
+        }
+        if (types_.faultAt(id) != nullptr)
+            types_.nodes_.edit(id.index) = {};
+        if (node.kind == NodeKind::Output || (node.kind == NodeKind::Input && graph_.blockOf(id) != Graph::root))
+            return;
+        settle(node.result(), contentOf(node), true);
+        for (const BlockId body : node.bodies) {
+            modules_.push_back(body);
+            if (!fromScratch_)
+                markUsers(node.result());
+        }
+    }
+
+    Datum contentOf(const Node& node) const
+    {
+        const Tensor* tensor = node.storedValue() != nullptr ? node.storedValue()->asTensor() : nullptr;
+        if (tensor == nullptr)
+            return ops::storedDatum(graph_, node).value_or(Datum());
+        if (!tensor->hasData() && node.result() && graph_.value(node.result()).type.isKnown())
+            return {};
+        if (!tensor->hasData() && tensor->dtype() == DType::Unknown)
+            return ops::Array();
+        const bool isFixed = node.kind == NodeKind::Constant
+            || (node.kind == NodeKind::Parameter && graph_.dialect() == Dialect::Onnx);
+        return isFixed ? *ops::storedDatum(graph_, node) : Datum::of(tensor->type());
+    }
+
+    void inferCall(NodeId id, const Node& node)
+    {
+        const ops::Call call = ops::bind(graph_, id);
+        context_.flops = context_.matrixFlops = weightBytes_ = 0;
+        context_.counted = true;
+        for (const BlockId body : node.bodies)
+            ran_.erase(body);
+        Types::NodeFacts facts;
+        Data results;
+        try {
+            results = ops::apply(call, [&](ValueId value) { return read(id, value); }, *this);
+        } catch (const ops::Fault& fault) {
+            if (!untaken_)
+                facts.fault = std::make_shared<TypeFault>(TypeFault{fault.rule, fault.cause});
+            doubtful_ = true;
+            context_.counted = false;
+            results.resize(node.results.size());
+        }
+        facts.arithmetic = {context_.flops, context_.matrixFlops, weightBytes_, context_.counted};
+        types_.nodes_.edit(id.index) = std::move(facts);
+        for (const BlockId body : node.bodies) {
+            if (!ran_.contains(body))
+                run(body, {}, true);
+        }
+        const bool doubtful = doubtful_;
+        for (std::size_t i = 0; i < results.size(); ++i) {
+            doubtful_ = doubtful;
+            settle(node.results[i], std::move(results[i]), false);
+        }
+    }
+
+    std::shared_ptr<Types::ValueFacts> factsFor(ValueId value, Datum datum, bool isSource) const
+    {
+        const Type& declared = graph_.value(value).type;
+        auto facts = std::make_shared<Types::ValueFacts>();
+        facts->doubtful = doubtful_;
+        facts->type = datum.type();
+        const bool consults = declared.isKnown() && (isSource || types_.annotations_ == Types::Annotations::FillIn);
+        if (consults && contradicts(facts->type, declared))
+            facts->doubtful = true;
+        const bool isWhole = facts->type.isTensor() && facts->type.dtype != DType::Unknown && facts->type.cellCount();
+        if (consults && !facts->doubtful && !isWhole) {
+            datum = filledIn(datum, Datum::of(declared));
+            const bool saysMore = datum.isUnknown() || datum.isText() || declared.kind == Type::Kind::List;
+            facts->type = saysMore ? declared : datum.type();
+        }
+        facts->datum = std::move(datum);
+        if (graph_.dialect() == Dialect::Concrete && facts->type.isTensor()) {
+            facts->type.encrypted = encrypted_ || declared.encrypted;
+            facts->type.bits = isInteger(facts->type.dtype) ? declared.bits : 0;
+            facts->type.unsignedBits = facts->type.bits > 0 && declared.unsignedBits;
+        }
+        return facts;
+    }
+
+    /// Returns whether anything changed.
+    bool settle(ValueId value, Datum datum, bool isSource)
+    {
+        if (!graph_.contains(value))
+            return false;
+        std::shared_ptr<Types::ValueFacts> facts = factsFor(value, std::move(datum), isSource);
+        const Types::ValueFacts* old = types_.values_[value.index].get();
+        if (old != nullptr && old->doubtful == facts->doubtful && old->type == facts->type && old->datum == facts->datum)
+            return false;
+        if (old != nullptr || !fromScratch_)
+            markUsers(value);
+        types_.values_.edit(value.index) = std::move(facts);
+        return true;
+    }
+
+    Types& types_;
+    const Graph& graph_;
+    Progress progress_;
+    ops::Context context_;
+    bool fromScratch_ = false;
+
+    /// By rank, which is program order.
+    std::unordered_map<BlockId, std::set<std::pair<std::uint64_t, NodeId>>> pending_;
+    std::vector<BlockId> running_;
+    std::unordered_set<BlockId> visited_, ran_;
+    std::vector<BlockId> modules_;
+    std::vector<NodeId> inferred_;
+
+    // Of the node in hand.
+    bool doubtful_ = false;
+    bool encrypted_ = false;
+    bool untaken_ = false;
+    double weightBytes_ = 0;
+};
+
+Types::Types(const Graph& graph, const Progress& progress, Annotations annotations) : annotations_(annotations)
+{
+    Inference(*this, graph, progress).inferAll();
+}
+
+std::vector<NodeId> Types::update(const Graph& graph, const Footprint& footprint)
+{
+    return Inference(*this, graph, {}).update(footprint);
+}
+
+const Type& Types::of(ValueId value) const
+{
+    static const Type unknown;
+    const ValueFacts* facts = values_[value.index].get();
+    return facts != nullptr ? facts->type : unknown;
+}
+
+const Datum& Types::datumOf(ValueId value) const
+{
+    static const Datum unknown;
+    const ValueFacts* facts = values_[value.index].get();
+    return facts != nullptr ? facts->datum : unknown;
+}
+
+const TypeFault* Types::faultAt(NodeId node) const
+{
+    return nodes_[node.index].fault.get();
+}
+
+Arithmetic Types::arithmeticOf(NodeId node) const
+{
+    return nodes_[node.index].arithmetic;
+}
+
+} // namespace fuselens::analysis

@@ -1,0 +1,56 @@
+#pragma once
+
+#include "core/eval/feed.h"
+#include "core/eval/interpreter.h"
+
+#include <unordered_map>
+
+namespace fuselens::eval {
+
+/// One run of a graph, or of some of its nodes, within the current ops::Context.
+class Execution final : public ops::Machine {
+public:
+    /// The observer sees only `watched`, if that is given.
+    Execution(const Graph& graph, Feed& feed, Observer observer = {}, ValueId watched = {});
+
+    /// Throws Unevaluable, naming the node, if one of these is plainly opaque or random.
+    static void requireEvaluable(const Graph& graph, const std::vector<NodeId>& nodes);
+
+    void set(ValueId value, ops::Datum datum) { values_.insert_or_assign(value, std::move(datum)); }
+    /// Inputs, parameters and constants come into being when they are first read.
+    ops::Datum get(ValueId value);
+    void execute(NodeId node);
+    /// Executes nodes of one block in order, and lets go of each result after its last reader among them.
+    void execute(const std::vector<NodeId>& nodes);
+
+    ops::Data run(BlockId body, ops::Data inputs, bool taken = true) override;
+    ops::Array state(const std::string& path, const ops::Array& type, ops::Role role) override;
+
+private:
+    struct Turn {
+        NodeId node;
+        std::vector<ValueId> expiring;
+    };
+
+    std::vector<Turn> planOf(const std::vector<NodeId>& nodes) const;
+    void follow(const std::vector<Turn>& plan);
+    void observe(NodeId node, ValueId value, const ops::Datum& datum) const;
+
+    const Graph& graph_;
+    Feed& feed_;
+    Observer observer_;
+    ValueId watched_;
+    std::unordered_map<ValueId, ops::Datum> values_;
+    /// By path, since two reads of one attribute are one storage.
+    std::unordered_map<std::string, ops::Datum> attributes_;
+    std::unordered_map<BlockId, std::vector<Turn>> plans_;
+    int depth_ = 0;
+};
+
+/// Whether the node's result is fed rather than computed.
+bool isSource(const Graph& graph, NodeId node);
+
+/// Calls `job`, and turns every failure of a rule or of memory into an Unevaluable.
+void refusing(const std::function<void()>& job);
+
+} // namespace fuselens::eval
