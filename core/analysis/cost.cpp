@@ -92,7 +92,8 @@ Cost costOfControl(const ops::Call& call, const Types& types)
     Cost dearest;
     std::int64_t uncounted = bodies.empty() || !(call.is("cond") || call.is("wrap")) ? 1 : 0;
     for (const BlockId body : bodies) {
-        if (ancestorIn(graph, body, call.id()) || !comesFirst(graph, graph.owner(body), graph.next(call.id()) ? graph.next(call.id()) : call.id()))
+        if (ancestorIn(graph, body, call.id())
+            || !comesFirst(graph, graph.owner(body), graph.next(call.id()) ? graph.next(call.id()) : call.id()))
             continue; // Only in a broken graph, where the bodies could call one another without end.
         const Cost cost = costOf(graph, types, body);
         uncounted += cost.uncounted;
@@ -118,7 +119,8 @@ Cost& Cost::operator+=(const Cost& other)
 
 Cost& Cost::operator-=(const Cost& other)
 {
-    return *this += {-other.kernels, -other.flops, -other.matrixFlops, -other.traffic, -other.lookups, -other.uncounted};
+    return *this +=
+        {-other.kernels, -other.flops, -other.matrixFlops, -other.traffic, -other.lookups, -other.uncounted};
 }
 
 std::optional<double> bytesOf(const Type& type)
@@ -189,12 +191,14 @@ LiveMemory liveMemory(const Graph& graph, const Types& types)
                 allocations[found->second].last = std::max(allocations[found->second].last, at);
         }
         const ops::Call call = ops::bind(graph, id);
-        const ValueId source = call.has(ops::InPlace) ? call.written() : (onlyAliases(call, types) ? call.operand("input") : ValueId());
+        const ValueId source =
+            call.has(ops::InPlace) ? call.written() : (onlyAliases(call, types) ? call.operand("input") : ValueId());
         for (const ValueId result : node.results) {
             if (const auto shared = allocationOf.find(source); shared != allocationOf.end()) {
                 allocationOf.emplace(result, shared->second);
             } else if (!call.has(ops::Bookkeeping) || call.has(ops::ParameterAccess)) {
-                const std::optional<double> bytes = node.bodies.empty() || node.kind == NodeKind::Call ? bytesOf(types.of(result)) : 0;
+                const std::optional<double> bytes =
+                    node.bodies.empty() || node.kind == NodeKind::Call ? bytesOf(types.of(result)) : 0;
                 live.complete = live.complete && bytes;
                 const bool lasts = node.kind == NodeKind::Input || ops::isParameter(graph, result);
                 allocationOf.emplace(result, allocations.size());

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <set>
 #include <unordered_map>
+#include <utility>
 
 namespace fuselens::analysis {
 
@@ -41,7 +42,8 @@ template <typename Test> bool anyCallWithin(const Graph& graph, NodeId id, Test 
     const ops::Call call = ops::bind(graph, id);
     if (test(call))
         return true;
-    std::vector<BlockId> bodies = call.has(ops::ControlFlow) ? borrowedBodies(graph, call.node()) : std::vector<BlockId>();
+    std::vector<BlockId> bodies =
+        call.has(ops::ControlFlow) ? borrowedBodies(graph, call.node()) : std::vector<BlockId>();
     bodies.insert(bodies.end(), call.node().bodies.begin(), call.node().bodies.end());
     return std::ranges::any_of(bodies, [&](BlockId body) {
         return std::ranges::any_of(allNodes(graph, body), [&](NodeId inner) { return test(ops::bind(graph, inner)); });
@@ -175,7 +177,8 @@ struct Effects::State {
         std::vector<ValueId> inputs;
         for (const NodeId input : inputsOf(graph, body))
             inputs.push_back(graph.node(input).result());
-        const std::vector<ValueId> outputs = graph.output(body) ? graph.node(graph.output(body)).operands : std::vector<ValueId>();
+        const std::vector<ValueId> outputs =
+            graph.output(body) ? graph.node(graph.output(body)).operands : std::vector<ValueId>();
         joinTails(inputs, node.operands);
         if (node.results.size() == 1 && node.callsBody())
             joinAll(node.results, outputs);
@@ -192,7 +195,8 @@ struct Effects::State {
         const Node& node = graph.node(id);
         const ops::Call call = ops::bind(graph, id);
         if (node.result() && (node.kind == NodeKind::Parameter || call.has(ops::ParameterAccess)))
-            join(attributes.try_emplace(ops::parameterPath(graph, node.result()), node.result()).first->second, node.result());
+            join(attributes.try_emplace(ops::parameterPath(graph, node.result()), node.result()).first->second,
+                 node.result());
         if (node.kind != NodeKind::Call)
             return;
         for (const BlockId body : node.bodies)
@@ -200,7 +204,8 @@ struct Effects::State {
         if (call.has(ops::Container) || (isUnknown(call) && hasWrites(graph.dialect())))
             joinAll(call.written() ? std::vector{call.written()} : node.results, node.operands);
         for (const ValueId result : node.results)
-            join(call.written() ? call.written() : (call.has(ops::MayAlias) ? call.operand("input") : ValueId()), result);
+            join(call.written() ? call.written() : (call.has(ops::MayAlias) ? call.operand("input") : ValueId()),
+                 result);
         for (const ValueId value : ownWrites(call)) {
             if (hasStorage(value))
                 writes[id].push_back({value, writersOf(find(value)).insert(id)});
@@ -312,7 +317,8 @@ NodeId Effects::writeBetween(ValueId value, NodeId a, NodeId b) const
     const NodeId firstLoop = loopAround(graph, a, b);
     const NodeId lastLoop = loopAround(graph, b, a);
     const auto write = writers->upper_bound(firstLoop ? firstLoop : (holds(graph, a, b) ? a : lastWithin(graph, a)));
-    const bool isWithin = write != writers->end() && comesFirst(graph, *write, lastLoop ? lastWithin(graph, lastLoop) : b);
+    const bool isWithin =
+        write != writers->end() && comesFirst(graph, *write, lastLoop ? lastWithin(graph, lastLoop) : b);
     return isWithin ? *write : NodeId();
 }
 

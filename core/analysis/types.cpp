@@ -7,6 +7,7 @@
 #include <set>
 #include <unordered_map>
 #include <unordered_set>
+#include <utility>
 
 namespace fuselens::analysis {
 
@@ -157,7 +158,8 @@ private:
         if (const NodeId id = graph_.output(block)) {
             const Node& node = graph_.node(id);
             for (const Argument& argument : node.arguments)
-                outputs.push_back(Datum::of(argument.value, [&](std::uint32_t slot) { return read(id, node.operands.at(slot)); }));
+                outputs.push_back(
+                    Datum::of(argument.value, [&](std::uint32_t slot) { return read(id, node.operands.at(slot)); }));
         }
         return outputs;
     }
@@ -216,8 +218,8 @@ private:
             return {};
         if (!tensor->hasData() && tensor->dtype() == DType::Unknown)
             return ops::Array();
-        const bool isFixed = node.kind == NodeKind::Constant
-            || (node.kind == NodeKind::Parameter && graph_.dialect() == Dialect::Onnx);
+        const bool isFixed =
+            node.kind == NodeKind::Constant || (node.kind == NodeKind::Parameter && graph_.dialect() == Dialect::Onnx);
         return isFixed ? *ops::storedDatum(graph_, node) : Datum::of(tensor->type());
     }
 
@@ -283,7 +285,8 @@ private:
             return false;
         std::shared_ptr<Types::ValueFacts> facts = factsFor(value, std::move(datum), isSource);
         const Types::ValueFacts* old = types_.values_[value.index].get();
-        if (old != nullptr && old->doubtful == facts->doubtful && old->type == facts->type && old->datum == facts->datum)
+        if (old != nullptr && old->doubtful == facts->doubtful && old->type == facts->type
+            && old->datum == facts->datum)
             return false;
         if (old != nullptr || !fromScratch_)
             markUsers(value);

@@ -38,8 +38,10 @@ public:
         try {
             for (const std::size_t side : {Region::before, Region::after})
                 Execution::requireEvaluable(region_.graph(side), region_.side(side).nodes);
-            for (std::uint64_t trial = 0; trial < mostTrials && total.same() && (trial == 0 || (cells > 0 && cells < enoughCells)); ++trial) {
-                Feed feed(inputs_, region_.graph(Region::before), &types_, {.assumesTypes = true, .faint = faint, .trial = trial});
+            for (std::uint64_t trial = 0;
+                 trial < mostTrials && total.same() && (trial == 0 || (cells > 0 && cells < enoughCells)); ++trial) {
+                Feed feed(inputs_, region_.graph(Region::before), &types_,
+                          {.assumesTypes = true, .faint = faint, .trial = trial});
                 accumulate(total, compareSides(feed));
                 cells += feed.cellsMadeUp();
             }
@@ -54,7 +56,8 @@ private:
     {
         const auto isFed = [&](std::size_t side) {
             const NodeId producer = region_.graph(side).producer(value);
-            return producer && isSource(region_.graph(side), producer) && region_.graph(side).node(producer).kind == NodeKind::Input;
+            return producer && isSource(region_.graph(side), producer)
+                && region_.graph(side).node(producer).kind == NodeKind::Input;
         };
         return region_.side(Region::before).boundary.contains(value) || (isFed(Region::before) && isFed(Region::after));
     }
@@ -90,14 +93,16 @@ private:
             turns.emplace_back(id, probes.size());
         for (std::size_t i = 0; i < probes.size(); ++i)
             turns.emplace_back(probes[i].use.user, i);
-        std::ranges::stable_sort(turns, [&](const auto& a, const auto& b) { return comesFirst(graph, a.first, b.first); });
+        std::ranges::stable_sort(turns,
+                                 [&](const auto& a, const auto& b) { return comesFirst(graph, a.first, b.first); });
 
         const ops::Context context(graph.dialect(), inputs_.memoryLimit, progress_);
         Execution execution(graph, feed);
         Readings readings(probes.size());
         refusing([&] {
             for (const std::size_t either : {Region::before, Region::after}) {
-                for (const ValueId value : either == side || region_.hasWrites() ? region_.side(either).boundary : std::set<ValueId>())
+                for (const ValueId value :
+                     either == side || region_.hasWrites() ? region_.side(either).boundary : std::set<ValueId>())
                     execution.set(value, feed.standIn(value));
             }
             for (const auto& [node, probe] : turns) {

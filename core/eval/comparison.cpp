@@ -44,7 +44,10 @@ std::vector<std::int64_t> indexOf(std::int64_t flat, const Tensor::Extents& shap
 
 Comparison unlike(std::string reason)
 {
-    return {.verdict = Verdict::Different, .maxDifference = infinity, .relativeDifference = infinity, .reason = std::move(reason)};
+    return {.verdict = Verdict::Different,
+            .maxDifference = infinity,
+            .relativeDifference = infinity,
+            .reason = std::move(reason)};
 }
 
 std::string cellText(const std::vector<std::int64_t>& index)
@@ -61,7 +64,8 @@ Comparison compareTensors(const Tensor& expected, const Tensor& actual)
         return unlike(fmt::format("{} became {}", toString(expected.type()), toString(actual.type())));
     Comparison result{Verdict::Same};
     const std::vector<double> wanted = ops::cellsOf(expected);
-    if (!wanted.empty() && std::ranges::all_of(wanted, [](double cell) { return std::isnan(cell); }) && expected == actual)
+    if (!wanted.empty() && std::ranges::all_of(wanted, [](double cell) { return std::isnan(cell); })
+        && expected == actual)
         return Comparison::notChecked("every cell is NaN on these inputs");
     if (expected.bytes() == actual.bytes())
         return result;
@@ -105,10 +109,12 @@ std::string toString(const Comparison& comparison)
     if (!comparison.checked())
         return "values not checked: " + comparison.reason;
     if (comparison.same()) {
-        const std::string margin = comparison.maxDifference > 0 ? fmt::format(" (within {:.2g})", comparison.maxDifference) : "";
+        const std::string margin =
+            comparison.maxDifference > 0 ? fmt::format(" (within {:.2g})", comparison.maxDifference) : "";
         return "same values" + margin + (comparison.reason.empty() ? "" : "; " + comparison.reason);
     }
-    const std::string amount = std::isfinite(comparison.maxDifference) ? fmt::format(" by up to {:.3g}", comparison.maxDifference) : "";
+    const std::string amount =
+        std::isfinite(comparison.maxDifference) ? fmt::format(" by up to {:.3g}", comparison.maxDifference) : "";
     const std::string place = comparison.node + cellText(comparison.cell);
     return fmt::format("values differ{}{}: {}", amount, place.empty() ? "" : ", first at " + place, comparison.reason);
 }
@@ -122,9 +128,11 @@ Comparison compare(const Attribute& expected, const Attribute& actual)
         return Comparison::notChecked(refusal.what());
     }
     if (expected.kind() == Attribute::Kind::Float && actual.kind() == Attribute::Kind::Float)
-        return compareTensors(ops::tensorOf(DType::F64, {}, {*expected.asNumber()}), ops::tensorOf(DType::F64, {}, {*actual.asNumber()}));
+        return compareTensors(ops::tensorOf(DType::F64, {}, {*expected.asNumber()}),
+                              ops::tensorOf(DType::F64, {}, {*actual.asNumber()}));
     if (expected.items().empty() || expected.items().size() != actual.items().size())
-        return expected == actual ? Comparison{Verdict::Same} : unlike(fmt::format("{} became {}", toString(expected), toString(actual)));
+        return expected == actual ? Comparison{Verdict::Same}
+                                  : unlike(fmt::format("{} became {}", toString(expected), toString(actual)));
     Comparison total{Verdict::Same};
     for (std::size_t i = 0; i < expected.items().size(); ++i)
         accumulate(total, compare(expected.items()[i].value, actual.items()[i].value));

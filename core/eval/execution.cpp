@@ -20,7 +20,8 @@ namespace {
 class NodeRefusal : public Unevaluable {
 public:
     NodeRefusal(const Graph& graph, NodeId id, std::string_view cause)
-        : Unevaluable(fmt::format("cannot evaluate {} ({}): {}", qualifiedName(graph, id), spellingOf(graph, id), cause))
+        : Unevaluable(
+              fmt::format("cannot evaluate {} ({}): {}", qualifiedName(graph, id), spellingOf(graph, id), cause))
     {
     }
 
@@ -66,7 +67,9 @@ void Execution::requireEvaluable(const Graph& graph, const std::vector<NodeId>& 
         const ops::Call call = ops::bind(graph, id);
         const bool isModule = call.node().form == Form::Module;
         if (call.has(ops::Opaque) && call.definition() == nullptr)
-            throw NodeRefusal(graph, id, isModule && !call.node().module ? "the module's class is not known" : "the operator is unknown");
+            throw NodeRefusal(graph, id,
+                              isModule && !call.node().module ? "the module's class is not known"
+                                                              : "the operator is unknown");
         if (call.has(ops::Random) && !call.is("dropout"))
             throw NodeRefusal(graph, id, "it is random");
     }
@@ -80,11 +83,14 @@ Datum Execution::get(ValueId value)
     const bool isFed = producer && isSource(graph_, producer)
         && (graph_.node(producer).kind != NodeKind::Input || graph_.blockOf(producer) == Graph::root);
     if (!isFed)
-        throw Unevaluable(fmt::format("{} is not defined ahead of its use", graph_.contains(value) ? graph_.value(value).name : "an operand"));
+        throw Unevaluable(fmt::format("{} is not defined ahead of its use",
+                                      graph_.contains(value) ? graph_.value(value).name : "an operand"));
     const Node& node = graph_.node(producer);
     Datum datum;
-    if (graph_.dialect() != Dialect::Onnx && node.bodies.empty() && (node.kind == NodeKind::Parameter || node.kind == NodeKind::Call)) {
-        const std::string path = fmt::format("{}/{}", node.kind == NodeKind::Call ? 0 : graph_.blockOf(producer).index, ops::parameterPath(graph_, value));
+    if (graph_.dialect() != Dialect::Onnx && node.bodies.empty()
+        && (node.kind == NodeKind::Parameter || node.kind == NodeKind::Call)) {
+        const std::string path = fmt::format("{}/{}", node.kind == NodeKind::Call ? 0 : graph_.blockOf(producer).index,
+                                             ops::parameterPath(graph_, value));
         auto found = attributes_.find(path);
         if (found == attributes_.end())
             found = attributes_.emplace(path, feed_.source(graph_, producer)).first;
@@ -117,7 +123,8 @@ void Execution::execute(NodeId id)
         return;
     Data results;
     try {
-        refusing([&] { results = ops::apply(ops::bind(graph_, id), [&](ValueId value) { return get(value); }, *this); });
+        refusing(
+            [&] { results = ops::apply(ops::bind(graph_, id), [&](ValueId value) { return get(value); }, *this); });
     } catch (const NodeRefusal&) {
         throw;
     } catch (const Unevaluable& refusal) {

@@ -72,17 +72,19 @@ std::optional<Datum> Feed::given(const Graph& graph, NodeId id) const
     const Tensor* tensor = node.kind == NodeKind::Constant || (isFixed && stored != nullptr && !isElided)
         ? nullptr
         : findInput(inputs_, graph, id);
-    const bool fitsRegion = tensor != nullptr && declared.shape && std::ranges::none_of(*declared.shape, &Extent::isSymbolic);
+    const bool fitsRegion =
+        tensor != nullptr && declared.shape && std::ranges::none_of(*declared.shape, &Extent::isSymbolic);
     if (tensor == nullptr || (options_.assumesTypes && !isFixed && !fitsRegion))
         return isElided && node.kind != NodeKind::Constant ? std::nullopt : ops::storedDatum(graph, node);
     const Array array = Array::from(*tensor);
     if (declared.kind == Type::Kind::Scalar)
-        return ops::cast(ops::reshape(array, {}), declared.dtype == DType::Unknown ? array.dtype() : declared.dtype).asWeak();
+        return ops::cast(ops::reshape(array, {}), declared.dtype == DType::Unknown ? array.dtype() : declared.dtype)
+            .asWeak();
     if (graph.dialect() == Dialect::Concrete && declared.dtype != DType::Unknown)
         return ops::cast(array, declared.dtype);
     if (contradicts(declared, tensor->type())) {
-        throw Unevaluable(fmt::format("{} is declared {}, but the given tensor is {}", keyOf(graph, id), toString(declared),
-                                      toString(tensor->type())));
+        throw Unevaluable(fmt::format("{} is declared {}, but the given tensor is {}", keyOf(graph, id),
+                                      toString(declared), toString(tensor->type())));
     }
     return array;
 }
@@ -94,7 +96,8 @@ Datum Feed::source(const Graph& graph, NodeId id)
         return source(first_, counterpart->second);
     const Tensor* stored = node.storedValue() != nullptr ? node.storedValue()->asTensor() : nullptr;
     // Within one Step an elided constant is the same on both sides, so any cells will do.
-    const bool standsIn = options_.assumesTypes && node.kind == NodeKind::Constant && (stored != nullptr ? !stored->hasData() : node.storedValue() == nullptr);
+    const bool standsIn = options_.assumesTypes && node.kind == NodeKind::Constant
+        && (stored != nullptr ? !stored->hasData() : node.storedValue() == nullptr);
     if (std::optional<Datum> datum = standsIn ? std::nullopt : given(graph, id))
         return std::move(*datum);
     const Type& declared = graph.value(node.result()).type;
@@ -107,7 +110,8 @@ Datum Feed::source(const Graph& graph, NodeId id)
         unreadParameters_.erase(key);
     else if (ops::isParameter(graph, node.result()))
         unreadParameters_.insert(key);
-    return madeUp(key, Datum::of(declared.isKnown() || stored == nullptr ? declared : stored->type()), graph, node.result());
+    return madeUp(key, Datum::of(declared.isKnown() || stored == nullptr ? declared : stored->type()), graph,
+                  node.result());
 }
 
 Datum Feed::standIn(ValueId value)
@@ -142,7 +146,8 @@ Datum Feed::madeUp(const std::string& name, const Datum& type, const Graph& grap
         if (turned_)
             throw Unevaluable(fmt::format("there is no value for {}, which the earlier graph does not have", name));
         const Array known = type.isNumber() ? Array::typed(type.type().dtype, {}) : type.tensor();
-        recipe = recipes_.emplace(name, recipeFor(name, staticType(name, known, graph, value), graph, types(), value)).first;
+        recipe =
+            recipes_.emplace(name, recipeFor(name, staticType(name, known, graph, value), graph, types(), value)).first;
     }
     return cook(recipe->second).asWeak(type.isNumber());
 }
@@ -151,7 +156,8 @@ Array Feed::staticType(const std::string& name, Array type, const Graph& graph, 
 {
     if (!type.isRanked() || type.dtype() == DType::Unknown) {
         if (!options_.assumesTypes)
-            throw Unevaluable(fmt::format("there is no value for {}, and no {} from which to make one", name, type.dtype() == DType::Unknown ? "type" : "shape"));
+            throw Unevaluable(fmt::format("there is no value for {}, and no {} from which to make one", name,
+                                          type.dtype() == DType::Unknown ? "type" : "shape"));
         assumed_ = true;
         type = assumedType(graph, value, type);
     }

@@ -90,7 +90,8 @@ Graph attachInputs(Graph graph, const Inputs& inputs)
     GraphBuilder builder(std::move(graph));
     for (const NodeId id : original.nodes()) {
         const Node& node = original.node(id);
-        const bool takesInput = node.kind == NodeKind::Input || (node.kind == NodeKind::Parameter && node.bodies.empty());
+        const bool takesInput =
+            node.kind == NodeKind::Input || (node.kind == NodeKind::Parameter && node.bodies.empty());
         const Tensor* tensor = takesInput ? findInput(inputs, original, id) : nullptr;
         if (tensor == nullptr)
             continue;

@@ -20,8 +20,8 @@ struct Inputs {
     std::size_t memoryLimit = limits::defaultEvaluationBytes;
 };
 
-/// Reads each NAME.npy in `folder`, and each input_N.pb as the graph's Nth input. Throws Error for a folder or file that
-/// cannot be read, and Unevaluable for a sound file that holds no tensor of numbers.
+/// Reads each NAME.npy in `folder`, and each input_N.pb as the graph's Nth input. Throws Error for a folder or file
+/// that cannot be read, and Unevaluable for a sound file that holds no tensor of numbers.
 Inputs loadInputs(const std::string& folder, const Graph& graph);
 
 /// The tensor that `inputs` has for an Input or Parameter node, or null.

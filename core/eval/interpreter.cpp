@@ -38,14 +38,17 @@ NodeId topLevelMaker(const Graph& graph, ValueId value)
     const NodeId top = ancestorIn(graph, Graph::root, graph.producer(value));
     if (!top)
         throw Unevaluable("nothing defines this value");
-    const std::vector<NodeId> callers = top != graph.producer(value) && isSource(graph, top) ? usersOf(graph, top) : std::vector<NodeId>();
+    const std::vector<NodeId> callers =
+        top != graph.producer(value) && isSource(graph, top) ? usersOf(graph, top) : std::vector<NodeId>();
     return callers.empty() ? top : ancestorIn(graph, Graph::root, callers.front());
 }
 
 bool writesInPlace(const Graph& graph, NodeId id)
 {
     const auto writes = [&](NodeId node) { return ops::bind(graph, node).has(ops::InPlace); };
-    return writes(id) || std::ranges::any_of(graph.node(id).bodies, [&](BlockId body) { return std::ranges::any_of(allNodes(graph, body), writes); });
+    return writes(id) || std::ranges::any_of(graph.node(id).bodies, [&](BlockId body) {
+               return std::ranges::any_of(allNodes(graph, body), writes);
+           });
 }
 
 /// `last`, what it reads, and the in-place writes that come before it, with all that those read.
@@ -67,14 +70,16 @@ std::vector<NodeId> scheduleUpTo(const Graph& graph, NodeId last)
 std::string producerOfOutput(const Graph& graph, std::size_t index, std::size_t count)
 {
     const std::vector<Attribute> leaves = outputLeaves(graph);
-    const auto slot = leaves.size() == count ? leaves[index].asSlot() : (leaves.size() == 1 ? leaves[0].asSlot() : std::nullopt);
+    const auto slot =
+        leaves.size() == count ? leaves[index].asSlot() : (leaves.size() == 1 ? leaves[0].asSlot() : std::nullopt);
     const NodeId producer = slot ? graph.producer(graph.node(graph.output()).operands.at(*slot)) : NodeId();
     return qualifiedName(graph, producer ? producer : graph.output());
 }
 
 } // namespace
 
-std::vector<Attribute> evaluate(const Graph& graph, const Inputs& inputs, const Progress& progress, const Observer& observer)
+std::vector<Attribute> evaluate(const Graph& graph, const Inputs& inputs, const Progress& progress,
+                                const Observer& observer)
 {
     Execution::requireEvaluable(graph, graph.nodes().toVector());
     Feed feed(inputs, graph, nullptr, {});
@@ -131,7 +136,8 @@ Comparison compareGraphs(const Graph& before, const Graph& after, const Inputs& 
         feed.turnTo(after);
         const std::vector<Attribute> actual = outputsOf(after, feed, inputs, progress, observeAfter);
         if (expected.size() != actual.size())
-            return Comparison::notChecked(fmt::format("the graphs have {} and {} outputs", expected.size(), actual.size()));
+            return Comparison::notChecked(
+                fmt::format("the graphs have {} and {} outputs", expected.size(), actual.size()));
         Comparison total{Comparison::Verdict::Same};
         for (std::size_t i = 0; i < expected.size(); ++i) {
             Comparison next = compare(expected[i], actual[i]);
@@ -140,7 +146,8 @@ Comparison compareGraphs(const Graph& before, const Graph& after, const Inputs& 
             accumulate(total, next);
         }
         if (const std::string forsaken = feed.forsakenParameter(); total.different() && !forsaken.empty())
-            return Comparison::notChecked(fmt::format("{} may have been folded into weights whose values are not given", forsaken));
+            return Comparison::notChecked(
+                fmt::format("{} may have been folded into weights whose values are not given", forsaken));
         return total;
     } catch (const Unevaluable& refusal) {
         return Comparison::notChecked(refusal.what());

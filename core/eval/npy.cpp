@@ -105,7 +105,8 @@ std::string npyBytes(const Tensor& tensor)
 {
     const std::string descriptor = descriptorOf(tensor.dtype());
     if (descriptor.empty())
-        return npyBytes(ops::tensorOf(isFloat(tensor.dtype()) ? DType::F32 : DType::I8, tensor.shape(), ops::cellsOf(tensor)));
+        return npyBytes(
+            ops::tensorOf(isFloat(tensor.dtype()) ? DType::F32 : DType::I8, tensor.shape(), ops::cellsOf(tensor)));
     std::string shape;
     for (const std::int64_t extent : tensor.shape())
         shape += std::to_string(extent) + ", ";

@@ -10,7 +10,8 @@ namespace fuselens::eval {
 /// it holds something other than numbers.
 Tensor readNpy(const std::string& path);
 
-/// The bytes of a .npy file. A dtype that NumPy lacks is widened: bf16 and the 8-bit floats to f32, 4-bit integers to i8.
+/// The bytes of a .npy file. A dtype that NumPy lacks is widened: bf16 and the 8-bit floats to f32, 4-bit integers to
+/// i8.
 std::string npyBytes(const Tensor& tensor);
 
 } // namespace fuselens::eval

@@ -49,7 +49,8 @@ std::vector<Reading> readingsOf(const Graph& graph, ValueId value)
             if (node.callsBody() && !node.bodies.empty()) {
                 if (const std::vector<NodeId> inputs = inputsOf(graph, node.bodies.front()); use.slot < inputs.size())
                     values.push_back(graph.node(inputs[use.slot]).result());
-            } else if (call.has(ops::Container) || ((call.has(ops::MayAlias) || call.is("clone")) && argument == "input")) {
+            } else if (call.has(ops::Container)
+                       || ((call.has(ops::MayAlias) || call.is("clone")) && argument == "input")) {
                 values.insert(values.end(), node.results.begin(), node.results.end());
             } else {
                 readings.push_back({std::move(call), argument});
@@ -82,8 +83,9 @@ std::optional<Role> roleIn(const Reading& reading, bool isParameter)
 {
     const Call& call = reading.call;
     const std::string_view name = reading.argument;
-    const bool needsPositive = call.is("sqrt") || call.is("rsqrt") || call.name().starts_with("log") || call.is("reciprocal")
-        || (call.is("pow") && name == "input" && !call.integer("other")) || (call.is("div") && name == "other");
+    const bool needsPositive = call.is("sqrt") || call.is("rsqrt") || call.name().starts_with("log")
+        || call.is("reciprocal") || (call.is("pow") && name == "input" && !call.integer("other"))
+        || (call.is("div") && name == "other");
     if (name == "running_var")
         return Role::Variance;
     if (needsPositive || name == "scale" || (name == "weight" && call.family() == ops::Family::Normalization))
@@ -95,7 +97,8 @@ std::optional<Role> roleIn(const Reading& reading, bool isParameter)
     return std::nullopt;
 }
 
-Recipe integerRecipe(Recipe recipe, const Type& declared, const std::vector<Reading>& readings, const analysis::Types& types)
+Recipe integerRecipe(Recipe recipe, const Type& declared, const std::vector<Reading>& readings,
+                     const analysis::Types& types)
 {
     recipe.law = Recipe::Law::Integers;
     if (recipe.type.dtype() == DType::Bool)
@@ -172,7 +175,8 @@ double cellFrom(double uniform, const Recipe& recipe, bool faint)
     case Recipe::Law::Integers:
         break;
     }
-    return static_cast<double>(recipe.lowest) + std::floor(uniform * static_cast<double>(recipe.highest - recipe.lowest + 1));
+    return static_cast<double>(recipe.lowest)
+        + std::floor(uniform * static_cast<double>(recipe.highest - recipe.lowest + 1));
 }
 
 } // namespace
@@ -187,7 +191,8 @@ Recipe recipeFor(std::string name, const Array& type, Role role)
     else if (role == Role::Bias || (role == Role::Weight && type.rank() < 2))
         recipe.spread = 0.1;
     else if (role == Role::Weight)
-        recipe.spread = 1 / std::sqrt(static_cast<double>(std::max<std::int64_t>(ops::product(type.dims(), 1).number(), 2)));
+        recipe.spread =
+            1 / std::sqrt(static_cast<double>(std::max<std::int64_t>(ops::product(type.dims(), 1).number(), 2)));
     return recipe;
 }
 
@@ -218,7 +223,8 @@ Array assumedType(const Graph& graph, ValueId value, const Array& known)
         const Call& call = reading.call;
         if (dtype == DType::Unknown && (reading.argument == "condition" || reading.argument == "mask"))
             dtype = DType::Bool;
-        if (dtype == DType::Unknown && (reading.argument.starts_with("ind") || call.argument("num_embeddings") != nullptr))
+        if (dtype == DType::Unknown
+            && (reading.argument.starts_with("ind") || call.argument("num_embeddings") != nullptr))
             dtype = DType::I64;
         if (!dims)
             dims = shapeWantedBy(reading);

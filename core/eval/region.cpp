@@ -24,7 +24,9 @@ bool onlyRewired(const Node& a, const Node& b)
 bool hasWithin(const Graph& graph, NodeId id, ops::Trait traits)
 {
     const auto has = [&](NodeId node) { return ops::bind(graph, node).has(traits); };
-    return has(id) || std::ranges::any_of(graph.node(id).bodies, [&](BlockId body) { return std::ranges::any_of(allNodes(graph, body), has); });
+    return has(id) || std::ranges::any_of(graph.node(id).bodies, [&](BlockId body) {
+               return std::ranges::any_of(allNodes(graph, body), has);
+           });
 }
 
 /// The operands whose storage the node's results may share.
@@ -35,7 +37,8 @@ std::vector<ValueId> aliasedOperands(const Graph& graph, NodeId id)
         return {call.written()};
     if (call.has(ops::MayAlias))
         return {call.operand("input")};
-    const bool shares = call.has(ops::Container) || (call.node().callsBody() && hasWithin(graph, id, ops::InPlace | ops::MayAlias));
+    const bool shares =
+        call.has(ops::Container) || (call.node().callsBody() && hasWithin(graph, id, ops::InPlace | ops::MayAlias));
     return shares ? call.node().operands : std::vector<ValueId>();
 }
 
@@ -47,7 +50,9 @@ Region::Region(const Graph& graphBefore, const Graph& graphAfter, const Step& st
     findBlock(touched);
     for (const NodeId id : touched) {
         const bool stays = holds(before, id) && holds(after, id);
-        if (stays && (graphAfter.node(id).kind == NodeKind::Output || onlyRewired(graphBefore.node(id), graphAfter.node(id)))) {
+        if (stays
+            && (graphAfter.node(id).kind == NodeKind::Output
+                || onlyRewired(graphBefore.node(id), graphAfter.node(id)))) {
             rewired_.insert(id);
             continue;
         }
@@ -79,7 +84,8 @@ void Region::findBlock(const std::vector<NodeId>& touched)
 {
     const auto lasts = [&](BlockId block) {
         const NodeId owner = graph(before).owner(block);
-        return owner && owner == graph(after).owner(block) && graph(before).contains(owner) && graph(after).contains(owner);
+        return owner && owner == graph(after).owner(block) && graph(before).contains(owner)
+            && graph(after).contains(owner);
     };
     for (const Graph* graph : graphs_) {
         for (const NodeId id : touched) {
@@ -106,7 +112,8 @@ void Region::addAliases()
         std::vector<ValueId> pending;
         std::set<ValueId> seen;
         const auto reach = [&](const std::vector<ValueId>& values) {
-            std::ranges::copy_if(values, std::back_inserter(pending), [&](ValueId value) { return value && seen.insert(value).second; });
+            std::ranges::copy_if(values, std::back_inserter(pending),
+                                 [&](ValueId value) { return value && seen.insert(value).second; });
         };
         const auto share = [&](NodeId id, const std::vector<ValueId>& operands) {
             sharers.insert(id);
@@ -131,7 +138,9 @@ void Region::addAliases()
             const NodeId producer = current.producer(value);
             if (producer && current.node(producer).kind == NodeKind::Constant && !current.value(value).type.isTensor())
                 continue;
-            if (const auto operands = holds(side, producer) ? aliasedOperands(current, producer) : std::vector<ValueId>(); !operands.empty())
+            if (const auto operands =
+                    holds(side, producer) ? aliasedOperands(current, producer) : std::vector<ValueId>();
+                !operands.empty())
                 share(producer, operands);
             for (const Use use : current.uses(value)) {
                 const NodeId user = ancestorIn(current, block_, use.user);
@@ -205,7 +214,8 @@ void Region::findProbes()
         };
         if (!isOutside(before) || !isOutside(after))
             continue;
-        const std::array values{graph(before).node(use.user).operands[use.slot], graph(after).node(use.user).operands[use.slot]};
+        const std::array values{graph(before).node(use.user).operands[use.slot],
+                                graph(after).node(use.user).operands[use.slot]};
         if (pairs.insert(values).second || hasWrites_)
             probes_.push_back({use, values});
     }
@@ -231,8 +241,11 @@ Region::Side Region::plan(std::size_t side) const
         const ValueId value = pending.back();
         pending.pop_back();
         const NodeId producer = current.producer(value);
-        const bool isBodyInput = producer && current.node(producer).kind == NodeKind::Input && current.blockOf(producer) != Graph::root;
-        if (isBodyInput || (producer && !isSource(current, producer) && !members_.contains(producer) && !pulled_.contains(producer)))
+        const bool isBodyInput =
+            producer && current.node(producer).kind == NodeKind::Input && current.blockOf(producer) != Graph::root;
+        if (isBodyInput
+            || (producer && !isSource(current, producer) && !members_.contains(producer)
+                && !pulled_.contains(producer)))
             planned.boundary.insert(value);
         else if (producer && !isSource(current, producer))
             need(producer);
@@ -245,8 +258,11 @@ Region::Side Region::plan(std::size_t side) const
 NodeId Region::pullable(ValueId value) const
 {
     const NodeId producer = graph(before).producer(value);
-    const bool isHere = producer && holds(before, producer) && holds(after, producer) && !isSource(graph(before), producer);
-    return isHere && !rewired_.contains(producer) && !hasWithin(graph(before), producer, ops::Opaque | ops::Random) ? producer : NodeId();
+    const bool isHere =
+        producer && holds(before, producer) && holds(after, producer) && !isSource(graph(before), producer);
+    return isHere && !rewired_.contains(producer) && !hasWithin(graph(before), producer, ops::Opaque | ops::Random)
+        ? producer
+        : NodeId();
 }
 
 /// A value that only one side reads stands in some relation to the others, which random cells would not keep.
@@ -256,10 +272,12 @@ void Region::settle()
     for (int pulls = 0; pulls <= mostPulls; ++pulls) {
         sides_ = {plan(before), plan(after)};
         std::vector<ValueId> lopsided;
-        std::ranges::set_symmetric_difference(sides_[before].boundary, sides_[after].boundary, std::back_inserter(lopsided));
+        std::ranges::set_symmetric_difference(sides_[before].boundary, sides_[after].boundary,
+                                              std::back_inserter(lopsided));
         NodeId latest;
         for (const ValueId value : lopsided) {
-            if (const NodeId producer = pullable(value); producer && (!latest || graph(before).precedes(latest, producer)))
+            if (const NodeId producer = pullable(value);
+                producer && (!latest || graph(before).precedes(latest, producer)))
                 latest = producer;
         }
         if (!latest || pulls == mostPulls)
@@ -271,7 +289,9 @@ void Region::settle()
 bool Region::widen()
 {
     const std::size_t count = members_.size();
-    std::erase_if(rewired_, [&](NodeId id) { return graph(after).node(id).kind != NodeKind::Output && members_.insert(id).second; });
+    std::erase_if(rewired_, [&](NodeId id) {
+        return graph(after).node(id).kind != NodeKind::Output && members_.insert(id).second;
+    });
     for (const Graph* current : graphs_)
         addBetween(*current);
     settle();

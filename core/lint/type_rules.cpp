@@ -1,7 +1,103 @@
+#include "core/analysis/types.h"
+#include "core/ir/names.h"
 #include "core/lint/rules.h"
+#include "core/ops/call.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
 
 namespace fuselens::lint {
 
-void checkTypes(const Subject&, NodeId, std::vector<Finding>&) {}
+namespace {
+
+bool isStale(const Subject& subject, ValueId value)
+{
+    return subject.graph.contains(value) && contradicts(subject.types.of(value), subject.graph.value(value).type);
+}
+
+void checkRule(const Subject& subject, NodeId id, std::vector<Finding>& found)
+{
+    const analysis::TypeFault* fault = subject.types.faultAt(id);
+    if (fault == nullptr)
+        return;
+    Finding finding{.rule = fault->rule, .node = id, .message = fault->message};
+    const std::vector<ValueId>& operands = subject.graph.node(id).operands;
+    constexpr std::size_t mostRelated = 8;
+    for (std::uint32_t slot = 0; slot < std::min(operands.size(), mostRelated); ++slot) {
+        const NodeId producer = subject.graph.producer(operands[slot]);
+        if (producer && subject.types.of(operands[slot]).isTensor()
+            && std::ranges::count(finding.related, producer) == 0)
+            finding.related.push_back(producer);
+        // The operand that is no longer what its annotation says is the one that a pass got wrong.
+        if (!finding.slot && isStale(subject, operands[slot]))
+            finding.slot = slot;
+    }
+    found.push_back(std::move(finding));
+}
+
+/// Only where staleness begins: what follows from a stale operand is no news.
+void checkAnnotations(const Subject& subject, NodeId id, std::vector<Finding>& found)
+{
+    const Node& node = subject.graph.node(id);
+    const auto stale = [&](ValueId value) { return isStale(subject, value); };
+    const auto result = std::ranges::find_if(node.results, stale);
+    if (result == node.results.end() || std::ranges::any_of(node.operands, stale))
+        return;
+    const Value& value = subject.graph.value(*result);
+    found.push_back(
+        {.rule = "stale-annotation",
+         .severity = Severity::Warning,
+         .node = id,
+         .message = fmt::format("{} is annotated {}, but {} gives {}.", value.name, toString(value.type),
+                                ops::operatorName(subject.graph, id), toString(subject.types.of(*result)))});
+}
+
+void checkKnown(const ops::Call& call, std::vector<Finding>& found)
+{
+    if (!call.has(ops::Opaque) || call.definition() != nullptr)
+        return;
+    const Node& node = call.node();
+    const std::string cause = node.form == Form::Module && !node.module
+        ? fmt::format("The class of the module {} is not known", node.op.view())
+        : fmt::format("{} has no definition", node.module ? node.module->className.view() : node.op.view());
+    found.push_back({.rule = "unknown-op",
+                     .severity = Severity::Warning,
+                     .node = call.id(),
+                     .message = cause + ", so it is not checked, evaluated, fused or moved."});
+}
+
+/// Only where a run of floats begins, since one lookup would take in the whole run.
+void checkEncryptedFloats(const Subject& subject, NodeId id, std::vector<Finding>& found)
+{
+    const Graph& graph = subject.graph;
+    const auto isEncryptedFloat = [&](ValueId value) {
+        return subject.types.of(value).encrypted && isFloat(subject.types.of(value).dtype);
+    };
+    const ValueId result = graph.node(id).result();
+    if (!isEncryptedFloat(result) || std::ranges::any_of(graph.node(id).operands, isEncryptedFloat))
+        return;
+    for (NodeId owner = graph.parent(id); owner; owner = graph.parent(owner)) {
+        if (graph.node(owner).form == Form::Lookup)
+            return;
+    }
+    found.push_back({.rule = "float-in-encrypted",
+                     .severity = Severity::Warning,
+                     .node = id,
+                     .message = fmt::format("{} is {} outside any lookup, and encrypted programs have only integers.",
+                                            nameOf(graph, id), toString(subject.types.of(result)))});
+}
+
+} // namespace
+
+void checkTypes(const Subject& subject, NodeId id, std::vector<Finding>& found)
+{
+    checkEncryptedFloats(subject, id, found);
+    if (subject.graph.node(id).kind != NodeKind::Call)
+        return;
+    checkRule(subject, id, found);
+    checkAnnotations(subject, id, found);
+    checkKnown(ops::bind(subject.graph, id), found);
+}
 
 } // namespace fuselens::lint

@@ -81,7 +81,8 @@ Datum writeInPlace(const Args& args, const Datum& target, const Datum& computed)
         return target.isUnknown() ? target : computed;
     const Array& to = target.tensor();
     const Array& from = computed.tensor();
-    if ((isFloat(from.dtype()) && floating(to.dtype()) != to.dtype()) || (isInteger(from.dtype()) && to.dtype() == DType::Bool)) {
+    if ((isFloat(from.dtype()) && floating(to.dtype()) != to.dtype())
+        || (isInteger(from.dtype()) && to.dtype() == DType::Bool)) {
         dtypeFault(fmt::format("its {} result cannot be written in place into {}", infoOf(from.dtype()).name,
                                infoOf(to.dtype()).name));
     }

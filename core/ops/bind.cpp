@@ -12,9 +12,9 @@ namespace {
 /// Keywords that any torch function may take and that change no value.
 bool isHarmless(std::string_view keyword)
 {
-    static constexpr auto keywords = std::to_array<std::string_view>(
-        {"device", "layout", "pin_memory", "memory_format", "requires_grad", "non_blocking", "_stacklevel", "generator",
-         "dim_order", "consumed_inputs"});
+    static constexpr auto keywords =
+        std::to_array<std::string_view>({"device", "layout", "pin_memory", "memory_format", "requires_grad",
+                                         "non_blocking", "_stacklevel", "generator", "dim_order", "consumed_inputs"});
     return std::ranges::find(keywords, keyword) != keywords.end();
 }
 
@@ -78,7 +78,8 @@ private:
         const bool isModule = node_.form == Form::Module;
         if (isModule && !node_.module)
             return;
-        const Spelling& spelling = resolveSpelling(isModule ? node_.module->className : node_.op, node_.form, graph_.dialect());
+        const Spelling& spelling =
+            resolveSpelling(isModule ? node_.module->className : node_.op, node_.form, graph_.dialect());
         const Signature* wrong = nullptr;
         bool unfamiliar = false;
         for (const Signature* signature : spelling.candidates) {
@@ -167,7 +168,8 @@ private:
         const bool areSettings = &arguments != &node_.arguments;
         const bool isOnnx = signature.space == "onnx";
         const auto count = static_cast<std::size_t>(
-            std::ranges::find_if(arguments, [](const Argument& given) { return !given.name.empty(); }) - arguments.begin());
+            std::ranges::find_if(arguments, [](const Argument& given) { return !given.name.empty(); })
+            - arguments.begin());
         for (std::size_t at = 0; at < count; ++at, ++next) {
             const Attribute& value = arguments[at].value;
             if (next == parameters.size() || parameters[next].fixed || parameters[next].afterSlash != areSettings) {
@@ -177,7 +179,8 @@ private:
                 return wrong("it takes at most {} but has {}", counted(next, isOnnx ? "input" : "argument"), count);
             }
             if (parameters[next].gathers && (isOnnx || parameters[next].gathersAlways || gathers(value, count - at))) {
-                call_.gathered_ = Attribute::nest(Attribute::Kind::List, {arguments.begin() + at, arguments.begin() + count});
+                call_.gathered_ =
+                    Attribute::nest(Attribute::Kind::List, {arguments.begin() + at, arguments.begin() + count});
                 call_.gatheredIndex_ = next;
                 call_.arguments_[next] = &value;
                 break;

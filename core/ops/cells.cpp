@@ -71,7 +71,8 @@ Tensor Array::toTensor() const
     const auto cells = static_cast<std::size_t>(count().number());
     const auto bits = static_cast<std::size_t>(infoOf(dtype_).bits);
     if (isHeldAsPacked(dtype_))
-        return {dtype_, shape(), std::string(dense.storage().data<char>() + dense.offset() * bits / 8, cells * bits / 8)};
+        return {dtype_, shape(),
+                std::string(dense.storage().data<char>() + dense.offset() * bits / 8, cells * bits / 8)};
     std::string bytes((cells * bits + 7) / 8, '\0');
     const bool floating = isFloat(dtype_);
     for (std::size_t i = 0; i < cells; ++i) {

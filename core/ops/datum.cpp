@@ -415,9 +415,8 @@ Datum either(const Datum& a, const Datum& b)
         return a;
     if (a.isSequence() && b.isSequence() && a.items_->size() == b.items_->size()) {
         Data items(a.items_->size());
-        std::ranges::transform(*a.items_, *b.items_, items.begin(), [](const Datum& x, const Datum& y) {
-            return either(x, y);
-        });
+        std::ranges::transform(*a.items_, *b.items_, items.begin(),
+                               [](const Datum& x, const Datum& y) { return either(x, y); });
         return Datum::nest(a.kind_, std::move(items));
     }
     if ((a.isSequence() || a.kind_ == Kind::OpenList) && (b.isSequence() || b.kind_ == Kind::OpenList))
@@ -437,7 +436,8 @@ Datum filledIn(const Datum& known, const Datum& declared)
     if (known.isTensor() && declared.isTensor())
         return filledArray(known.array_, declared.array_);
     const bool isOpen = declared.kind_ == Kind::OpenList;
-    const bool pairsOff = known.isSequence() && declared.isSequence() && known.items_->size() == declared.items_->size();
+    const bool pairsOff =
+        known.isSequence() && declared.isSequence() && known.items_->size() == declared.items_->size();
     if (!pairsOff && !(isOpen && (known.isSequence() || known.kind_ == Kind::OpenList)))
         return known;
     Data items(known.items_->size());

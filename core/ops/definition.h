@@ -53,7 +53,7 @@ constexpr Trait operator|(Trait a, Trait b)
 struct Definition {
     std::string name; ///< Mostly ATen's: "add", "conv2d", "batch_norm", "permute". Every conversion is "cast".
     Family family = Family::Unknown;
-    Trait traits = Plain;                 ///< Those of every call; Call::has() adds what the spelling and arguments say.
+    Trait traits = Plain; ///< Those of every call; Call::has() adds what the spelling and arguments say.
     std::vector<std::string> arguments{}; ///< The names that Call knows them by, in order.
     std::size_t required = 0;             ///< How many of the first `arguments` have no default.
     std::vector<std::string> spellings{}; ///< "torch.add", "operator.add", "nn.ReLU", "onnx.Add", "numpy.add"

@@ -7,6 +7,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 
 namespace fuselens::ops {
 
@@ -51,9 +52,11 @@ const Signature* chooseSignature(const Graph& graph, std::string_view canonical,
         return nullptr;
     for (const std::string_view space : spacesOf(graph.dialect())) {
         for (const Signature& signature : Table::instance().signatures()) {
-            const bool means = signature.definition == wanted || (space == "onnx" && covers(*signature.definition, *wanted));
+            const bool means =
+                signature.definition == wanted || (space == "onnx" && covers(*signature.definition, *wanted));
             if (signature.space == space && means && signature.sinceOpset <= opsetOf(graph)
-                && signature.name.find("::") == std::string::npos && (arguments == nullptr || takes(signature, *arguments)))
+                && signature.name.find("::") == std::string::npos
+                && (arguments == nullptr || takes(signature, *arguments)))
                 return &signature;
         }
     }
@@ -119,7 +122,9 @@ public:
         for (const Parameter& parameter : signature_.parameters) {
             const Attribute* value = findArgument(given, parameter.name);
             if (!parameter.fixed)
-                addArgument(parameter, value != nullptr && !value->isNone() ? coded(parameter, *value) : parameter.fallback.value_or(Attribute()));
+                addArgument(parameter,
+                            value != nullptr && !value->isNone() ? coded(parameter, *value)
+                                                                 : parameter.fallback.value_or(Attribute()));
         }
         node_.renumberOperands();
         add(std::move(node_));
@@ -161,7 +166,8 @@ private:
     /// Puts a dtype's code in place of its name where the dialect wants that.
     Attribute coded(const Parameter& parameter, const Attribute& value) const
     {
-        const std::optional<DType> dtype = parameter.name == "dtype" ? dtypeNamed(value.asText().value_or("")) : std::nullopt;
+        const std::optional<DType> dtype =
+            parameter.name == "dtype" ? dtypeNamed(value.asText().value_or("")) : std::nullopt;
         if (!dtype || dialect_ == Dialect::Fx)
             return value;
         if (dialect_ == Dialect::Concrete)
@@ -177,7 +183,8 @@ private:
             node_.arguments.push_back({{}, asOperand(value)});
         } else if (isDefault) {
             skipped_ += 1;
-        } else if (parameter.gathers && value.isSequence() && (dialect_ != Dialect::Fx || (!aten_ && signature_.name == "einsum"))) {
+        } else if (parameter.gathers && value.isSequence()
+                   && (dialect_ != Dialect::Fx || (!aten_ && signature_.name == "einsum"))) {
             node_.arguments.insert(node_.arguments.end(), value.items().begin(), value.items().end());
         } else if (dialect_ == Dialect::Onnx && !parameter.afterSlash) {
             node_.arguments.resize(node_.arguments.size() + std::exchange(skipped_, 0));
@@ -185,7 +192,8 @@ private:
         } else if (dialect_ == Dialect::Concrete && (parameter.name == "input" || parameter.name == "other")) {
             node_.arguments.push_back({{}, asOperand(value)});
         } else {
-            const bool isPositional = dialect_ == Dialect::Fx ? !parameter.fallback || (isOperand && skipped_ == 0) : isOperand;
+            const bool isPositional =
+                dialect_ == Dialect::Fx ? !parameter.fallback || (isOperand && skipped_ == 0) : isOperand;
             const bool afterKeyword = !node_.arguments.empty() && !node_.arguments.back().name.empty();
             node_.arguments.push_back({isPositional && !afterKeyword ? Symbol() : Symbol(parameter.ownName), value});
         }
@@ -199,12 +207,14 @@ private:
         value.collectSlots(slots);
         const Attribute literal = dialect_ == Dialect::TorchScript ? value : asTensor(value);
         const bool numbered = dialect_ != Dialect::Onnx;
-        const ValueId result = rewriter_.addValue({rewriter_.freshName(numbered ? "" : "constant"), typeOfLiteral(literal)});
+        const ValueId result =
+            rewriter_.addValue({rewriter_.freshName(numbered ? "" : "constant"), typeOfLiteral(literal)});
         if (slots.empty()) {
             const bool staysNumber = dialect_ == Dialect::Concrete && value.asNumber();
             note(insertConstant(rewriter_, staysNumber ? value : literal, result, position_));
         } else {
-            Node list{.stage = node_.stage, .op = Symbol("prim::ListConstruct"), .results = {result}, .scope = node_.scope};
+            Node list{
+                .stage = node_.stage, .op = Symbol("prim::ListConstruct"), .results = {result}, .scope = node_.scope};
             for (const Argument& item : value.items())
                 list.addPositional(node_.operands.at(*asOperand(item.value).asSlot()));
             add(std::move(list));
@@ -219,7 +229,8 @@ private:
         if (!value.asNumber())
             return value;
         const DType natural = value.asInt() ? DType::I64 : (dialect_ == Dialect::Onnx ? DType::F32 : DType::F64);
-        return Attribute::tensor(tensorOf(numberType_ != DType::Unknown ? numberType_ : natural, {}, {*value.asNumber()}));
+        return Attribute::tensor(
+            tensorOf(numberType_ != DType::Unknown ? numberType_ : natural, {}, {*value.asNumber()}));
     }
 
     void add(Node node) { note(rewriter_.insert(std::move(node), position_)); }

@@ -104,7 +104,8 @@ bool isParameter(const Graph& graph, ValueId given)
         return node->kind == NodeKind::Parameter || node->op == "prim::GetAttr";
     const std::string& name = graph.value(value).name;
     return node->lifted
-        || (graph.dialect() == Dialect::Fx && (name.starts_with("p_") || name.starts_with("b_") || name.starts_with("c_")));
+        || (graph.dialect() == Dialect::Fx
+            && (name.starts_with("p_") || name.starts_with("b_") || name.starts_with("c_")));
 }
 
 std::string parameterPath(const Graph& graph, ValueId given)

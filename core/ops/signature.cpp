@@ -76,7 +76,8 @@ void parseParameters(std::string_view text, bool afterSlash, std::vector<Paramet
 {
     for (const std::string_view piece : pieces(text, ',')) {
         if (piece == "options")
-            parseParameters("dtype=None, layout=None, device=None, pin_memory=None, memory_format=None", false, parameters);
+            parseParameters("dtype=None, layout=None, device=None, pin_memory=None, memory_format=None", false,
+                            parameters);
         else
             parameters.push_back(parseParameter(piece, afterSlash));
     }

@@ -12,8 +12,9 @@ namespace {
 /// As users would write it.
 std::string spellingOf(const Signature& signature)
 {
-    static const std::map<std::string_view, std::string> prefixes{
-        {"op", "operator."}, {"np", "numpy."}, {"prim", "prim::"}, {"method", "Tensor."}, {"jit", "torch."}, {"script", "aten::"}};
+    static const std::map<std::string_view, std::string> prefixes{{"op", "operator."}, {"np", "numpy."},
+                                                                  {"prim", "prim::"},  {"method", "Tensor."},
+                                                                  {"jit", "torch."},   {"script", "aten::"}};
     const auto prefix = prefixes.find(signature.space);
     return (prefix != prefixes.end() ? prefix->second : signature.space + ".") + signature.name;
 }

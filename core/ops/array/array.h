@@ -50,7 +50,8 @@ public:
     const Dims& dims() const;
     int rank() const { return static_cast<int>(dims().size()); }
     Dim count() const { return product(dims()); }
-    /// Counts a negative axis from the end, and faults on one that is out of range. `extra` is for axes yet to be added.
+    /// Counts a negative axis from the end, and faults on one that is out of range. `extra` is for axes yet to be
+    /// added.
     int axis(std::int64_t index, int extra = 0) const;
     Dim dim(std::int64_t index) const;
     /// Throws Undecided unless every extent is a number.

@@ -122,7 +122,8 @@ Array resultFor(DType dtype, Operands operands)
 
 /// Runs `compute(cells, count)` over the operands; it leaves its results in cells[0].
 template <typename Wide, typename Compute>
-void computeRuns(const Array& result, const Array& a, const Array& b, const Array& c, std::size_t arity, Compute compute)
+void computeRuns(const Array& result, const Array& a, const Array& b, const Array& c, std::size_t arity,
+                 Compute compute)
 {
     const std::array<Array, 3> from{expand(a, result.dims()), expand(b, result.dims()), expand(c, result.dims())};
     forEachRun({&result, from.data(), &from[1], &from[2]}, [&](const Run& run) {
@@ -231,7 +232,8 @@ DType promote(DType a, DType b)
         return DType::F64;
     if (isFloat(a))
         return isFloat(b) && high.bits == low.bits ? DType::F32 : a;
-    if (b == DType::Bool || high.category == low.category || (high.category == DTypeClass::Signed && high.bits > low.bits))
+    if (b == DType::Bool || high.category == low.category
+        || (high.category == DTypeClass::Signed && high.bits > low.bits))
         return a;
     return high.bits <= 8 ? DType::I16 : (high.bits == 16 ? DType::I32 : DType::I64);
 }

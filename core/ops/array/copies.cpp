@@ -143,8 +143,10 @@ Array concatenate(const Arrays& arrays, std::int64_t axis)
             dims[i] = i == joined ? dims[i] + part.dims()[i] : requireEqual(dims[i], part.dims()[i], "the extents");
     }
     // A shape that is put together from known and unknown pieces is still worth knowing in part.
-    const bool isShape = model.dtype() == DType::I64 && dims.size() == 1 && std::ranges::any_of(arrays, &Array::hasCells);
-    Array result = Array::blank(model.dtype(), std::move(dims), isShape || std::ranges::all_of(arrays, &Array::hasCells));
+    const bool isShape =
+        model.dtype() == DType::I64 && dims.size() == 1 && std::ranges::any_of(arrays, &Array::hasCells);
+    Array result =
+        Array::blank(model.dtype(), std::move(dims), isShape || std::ranges::all_of(arrays, &Array::hasCells));
     if (!result.hasCells())
         return result;
     Dim start = 0;

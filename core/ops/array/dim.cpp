@@ -148,7 +148,10 @@ Dim exactQuotient(Dim a, Dim b)
 /// Reads SymPy's printing of sums, products, powers and floor divisions.
 class ExpressionReader {
 public:
-    ExpressionReader(std::string_view text, std::function<Dim(std::string)> symbol) : rest_(text), symbol_(std::move(symbol)) {}
+    ExpressionReader(std::string_view text, std::function<Dim(std::string)> symbol)
+        : rest_(text), symbol_(std::move(symbol))
+    {
+    }
 
     Dim whole()
     {

@@ -62,7 +62,8 @@ Dim clampedBound(Dim bound, Dim extent, Dim lowest, Dim highest)
 {
     constexpr std::int64_t endless = (std::int64_t{1} << 31) - 1;
     if (bound.isNumber() && extent.isNumber())
-        return std::clamp(bound.code() < 0 ? bound.code() + extent.code() : bound.code(), lowest.code(), highest.code());
+        return std::clamp(bound.code() < 0 ? bound.code() + extent.code() : bound.code(), lowest.code(),
+                          highest.code());
     if (!bound.isNumber()) {
         const Dim within = least(bound, highest);
         return within.isUnknown() && !extent.isNumber() ? Dim() : surer(within, bound);
@@ -144,7 +145,8 @@ Array permute(const Array& array, const Ints& order)
     Ints strides(array.strides().size());
     for (std::size_t i = 0; i < order.size(); ++i) {
         const int axis = array.axis(order[i]);
-        if (std::any_of(order.begin(), order.begin() + i, [&](std::int64_t other) { return array.axis(other) == axis; }))
+        if (std::any_of(order.begin(), order.begin() + i,
+                        [&](std::int64_t other) { return array.axis(other) == axis; }))
             shapeFault(fmt::format("the order {} repeats a dimension", toString(dimsOf(order))));
         dims[i] = array.dims()[axis];
         if (array.hasCells())
@@ -299,7 +301,8 @@ Array diagonal(const Array& array, std::int64_t offset, std::int64_t a, std::int
     const int columns = array.axis(b);
     if (rows == columns)
         shapeFault("a diagonal needs two different dimensions");
-    const Array corner = offset == 0 ? array : slice(array, offset > 0 ? columns : rows, Dim(offset) * (offset > 0 ? 1 : -1), {});
+    const Array corner =
+        offset == 0 ? array : slice(array, offset > 0 ? columns : rows, Dim(offset) * (offset > 0 ? 1 : -1), {});
     Dims dims = corner.dims();
     dims.push_back(least(dims[rows], dims[columns]));
     Ints strides = corner.strides();

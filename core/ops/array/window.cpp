@@ -80,7 +80,9 @@ void Window::padToSame(const Array& input, bool oddCellLast)
     requirePositiveSteps(*this);
     for (int axis = 0; axis < rank(); ++axis) {
         const Dim extent = input.dim(axis - rank());
-        const Dim needed = stride[axis] == 1 ? span(axis) - 1 : (ceilDivide(extent, stride[axis]) - 1) * stride[axis] + span(axis) - extent;
+        const Dim needed = stride[axis] == 1
+            ? span(axis) - 1
+            : (ceilDivide(extent, stride[axis]) - 1) * stride[axis] + span(axis) - extent;
         const Dim total = greatest(needed, 0);
         before[axis] = oddCellLast ? floorDivide(total, 2) : ceilDivide(total, 2);
         after[axis] = total - before[axis];
@@ -127,7 +129,8 @@ Array convolve(const Array& input, const Array& weight, const std::optional<Arra
     Array result = Array::blank(dtype, dims);
     for (std::int64_t i = 0; i < input.dim(0).number() && !result.count().is(0); ++i) {
         const Array target = select(result, 0, i);
-        const Array image = reshape(convolveImage(widened(select(input, 0, i)), filters, window, places), target.dims());
+        const Array image =
+            reshape(convolveImage(widened(select(input, 0, i)), filters, window, places), target.dims());
         assign(target, bias ? image + along(*bias, 0, image.rank()) : image);
     }
     return result;

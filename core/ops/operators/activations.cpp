@@ -62,7 +62,8 @@ Datum hardtanh(const Args& args)
 Datum prelu(const Args& args)
 {
     const Array input = args.input();
-    Array slope = args.isModule() ? args.state("weight", {args.size("num_parameters")}, Role::Scale) : args.tensor("weight");
+    Array slope =
+        args.isModule() ? args.state("weight", {args.size("num_parameters")}, Role::Scale) : args.tensor("weight");
     const bool isPerChannel = !args.isOnnx() || opsetOf(args.call().graph()) < 7;
     if (isPerChannel && slope.rank() == 1)
         slope = input.rank() > 1 ? along(slope, 1, input.rank()) : reshape(slope, {});
@@ -73,7 +74,9 @@ Datum shrink(const Args& args)
 {
     const double lambda = args.number("lambd");
     const double bias = args.given("bias") ? args.number("bias") : lambda;
-    return cast(mapReals(args.input(), [=](double x) { return std::abs(x) <= lambda ? 0 : x - std::copysign(bias, x); }), args.input().dtype());
+    return cast(
+        mapReals(args.input(), [=](double x) { return std::abs(x) <= lambda ? 0 : x - std::copysign(bias, x); }),
+        args.input().dtype());
 }
 
 Datum geluRule(const Args& args)
@@ -87,11 +90,11 @@ Datum geluBackward(const Args& args)
 {
     const bool approximate = args.text("approximate") == "tanh";
     return args.tensor("grad_output") * mapReals(args.input(), [=](double x) {
-        if (!approximate)
-            return 0.5 * (1 + std::erf(x / std::numbers::sqrt2)) + 0.5 * geluScale * x * std::exp(-x * x / 2);
-        const double inner = std::tanh(geluScale * (x + geluCubic * x * x * x));
-        return 0.5 * (1 + inner) + 0.5 * x * (1 - inner * inner) * geluScale * (1 + 3 * geluCubic * x * x);
-    });
+               if (!approximate)
+                   return 0.5 * (1 + std::erf(x / std::numbers::sqrt2)) + 0.5 * geluScale * x * std::exp(-x * x / 2);
+               const double inner = std::tanh(geluScale * (x + geluCubic * x * x * x));
+               return 0.5 * (1 + inner) + 0.5 * x * (1 - inner * inner) * geluScale * (1 + 3 * geluCubic * x * x);
+           });
 }
 
 Refinement refineDropout(const Call& call)
@@ -113,10 +116,12 @@ Datum dropout(const Args& args)
 
 void enterPlain(Table& table)
 {
-    const auto plain = [&](const char* name, const CellRule& cells, std::string_view functions, std::string_view module) {
+    const auto plain = [&](const char* name, const CellRule& cells, std::string_view functions,
+                           std::string_view module) {
         table.add(name, Family::Activation, cells,
                   fmt::format("{}(self); F:{}(self, inplace=False); nn:{}(self / inplace=False)", functions,
-                              name == std::string_view("log_sigmoid") ? "logsigmoid" : name, module), unaryRule);
+                              name == std::string_view("log_sigmoid") ? "logsigmoid" : name, module),
+                  unaryRule);
     };
     plain("relu", reluCells, "relu|onnx:Relu", "ReLU");
     plain("relu6", relu6Cells, "relu6", "ReLU6");
@@ -135,45 +140,68 @@ void enterParameterized(Table& table)
     const auto add = [&](const char* name, const char* signatures, Rule rule) {
         table.add(name, Family::Activation, Elementwise, signatures, rule);
     };
-    add("gelu", "gelu(self, approximate='none'); nn:GELU|onnx:Gelu|onnx:com.microsoft::Gelu(self / approximate='none');"
-                "onnx:com.microsoft::BiasGelu(self~, bias~); onnx:com.microsoft::FastGelu(self~, bias~=None, !approximate='tanh')", geluRule);
+    add("gelu",
+        "gelu(self, approximate='none'); nn:GELU|onnx:Gelu|onnx:com.microsoft::Gelu(self / approximate='none');"
+        "onnx:com.microsoft::BiasGelu(self~, bias~); onnx:com.microsoft::FastGelu(self~, bias~=None, "
+        "!approximate='tanh')",
+        geluRule);
     add("quick_gelu", "onnx:com.microsoft::QuickGelu(self / alpha=1.702)", [](const Args& args) -> Datum {
         return mapReals(args.input(), [alpha = args.number("alpha")](double x) { return x * logistic(alpha * x); });
     });
-    add("leaky_relu", "leaky_relu(self, negative_slope=0.01); F:leaky_relu(self, negative_slope=0.01, inplace=False);"
-                      "nn:LeakyReLU(self / negative_slope=0.01, inplace=False); onnx:LeakyRelu(self / alpha>negative_slope=0.01)",
+    add("leaky_relu",
+        "leaky_relu(self, negative_slope=0.01); F:leaky_relu(self, negative_slope=0.01, inplace=False);"
+        "nn:LeakyReLU(self / negative_slope=0.01, inplace=False); onnx:LeakyRelu(self / alpha>negative_slope=0.01)",
         [](const Args& args) -> Datum { return leaky(args.input(), args.number("negative_slope")); });
-    add("elu", "elu(self, alpha=1, scale=1, input_scale=1); F:elu(self, alpha=1, inplace=False, !scale=1, !input_scale=1);"
-               "nn:ELU|onnx:Elu(self / alpha=1, inplace=False, !scale=1, !input_scale=1)", elu);
-    add("celu", "celu(self, alpha=1, !scale=1); F:celu(self, alpha=1, inplace=False, !scale=1);"
-                "nn:CELU|onnx:Celu(self / alpha=1, inplace=False, !scale=1)", elu);
-    add("selu", "selu|F:selu|nn:SELU(self / inplace=False, !alpha=1.6732632423543772, !scale=1.0507009873554805, !input_scale=1);"
-                "onnx:Selu(self / alpha=1.6732632423543772, gamma>scale=1.0507009873554805, !input_scale=1)", elu);
-    add("hardtanh", "hardtanh(self, min_val=-1, max_val=1); F:hardtanh(self, min_val=-1, max_val=1, inplace=False);"
-                    "nn:Hardtanh(self / min_val=-1, max_val=1, inplace=False)", hardtanh);
-    add("hardsigmoid", "hardsigmoid(self); F:hardsigmoid(self, inplace=False); nn:Hardsigmoid(self / inplace=False);"
-                       "onnx:HardSigmoid(self / alpha=0.2, beta=0.5)", [](const Args& args) -> Datum {
-        return activate(args.input(), "HardSigmoid", args.isOnnx() ? Reals{args.number("alpha"), args.number("beta")} : Reals{1.0 / 6, 0.5});
-    });
-    add("softplus", "softplus(self, beta=1, threshold=20); nn:Softplus|onnx:Softplus(self / beta=1, threshold=20)", [](const Args& args) -> Datum {
-        return mapReals(args.input(), [beta = args.number("beta"), threshold = args.number("threshold")](double x) {
-            return x * beta > threshold ? x : softplus(x * beta) / beta;
+    add("elu",
+        "elu(self, alpha=1, scale=1, input_scale=1); F:elu(self, alpha=1, inplace=False, !scale=1, !input_scale=1);"
+        "nn:ELU|onnx:Elu(self / alpha=1, inplace=False, !scale=1, !input_scale=1)",
+        elu);
+    add("celu",
+        "celu(self, alpha=1, !scale=1); F:celu(self, alpha=1, inplace=False, !scale=1);"
+        "nn:CELU|onnx:Celu(self / alpha=1, inplace=False, !scale=1)",
+        elu);
+    add("selu",
+        "selu|F:selu|nn:SELU(self / inplace=False, !alpha=1.6732632423543772, !scale=1.0507009873554805, "
+        "!input_scale=1);"
+        "onnx:Selu(self / alpha=1.6732632423543772, gamma>scale=1.0507009873554805, !input_scale=1)",
+        elu);
+    add("hardtanh",
+        "hardtanh(self, min_val=-1, max_val=1); F:hardtanh(self, min_val=-1, max_val=1, inplace=False);"
+        "nn:Hardtanh(self / min_val=-1, max_val=1, inplace=False)",
+        hardtanh);
+    add("hardsigmoid",
+        "hardsigmoid(self); F:hardsigmoid(self, inplace=False); nn:Hardsigmoid(self / inplace=False);"
+        "onnx:HardSigmoid(self / alpha=0.2, beta=0.5)",
+        [](const Args& args) -> Datum {
+            return activate(args.input(), "HardSigmoid",
+                            args.isOnnx() ? Reals{args.number("alpha"), args.number("beta")} : Reals{1.0 / 6, 0.5});
         });
-    });
-    add("threshold", "threshold|_threshold(self, threshold, value); F:threshold|F:_threshold(self, threshold, value, inplace=False);"
-                     "nn:Threshold(self / threshold, value, inplace=False); onnx:ThresholdedRelu(self / alpha>threshold=1, !value=0)",
+    add("softplus", "softplus(self, beta=1, threshold=20); nn:Softplus|onnx:Softplus(self / beta=1, threshold=20)",
+        [](const Args& args) -> Datum {
+            return mapReals(args.input(), [beta = args.number("beta"), threshold = args.number("threshold")](double x) {
+                return x * beta > threshold ? x : softplus(x * beta) / beta;
+            });
+        });
+    add("threshold",
+        "threshold|_threshold(self, threshold, value); F:threshold|F:_threshold(self, threshold, value, inplace=False);"
+        "nn:Threshold(self / threshold, value, inplace=False); onnx:ThresholdedRelu(self / alpha>threshold=1, "
+        "!value=0)",
         [](const Args& args) -> Datum {
             const Array input = args.input();
-            return where(input <= args.tensor("threshold").asWeak(), full({}, args.tensor("value"), input.dtype()), input);
+            return where(input <= args.tensor("threshold").asWeak(), full({}, args.tensor("value"), input.dtype()),
+                         input);
         });
     add("hardshrink", "hardshrink(self, lambd=0.5, !bias=0); nn:Hardshrink(self / lambd=0.5, !bias=0)", shrink);
-    add("softshrink", "softshrink(self, lambd=0.5); nn:Softshrink(self / lambd=0.5); onnx:Shrink(self / lambd=0.5, bias=0)", shrink);
-    table.add("prelu", Family::Activation, Plain, "prelu|onnx:PRelu(self~, weight~); nn:PReLU(self / num_parameters=1, init=0.25)", prelu);
-    table.add("glu", Family::Activation, Plain, "glu(self, dim=-1); nn:GLU(self / dim=-1)", [](const Args& args) -> Datum {
-        const Dim half = floorDivide(args.input().dim(args.integer("dim")), 2);
-        const Arrays halves = split(args.input(), args.integer("dim"), {half, half});
-        return halves[0] * sigmoid(halves[1]);
-    });
+    add("softshrink",
+        "softshrink(self, lambd=0.5); nn:Softshrink(self / lambd=0.5); onnx:Shrink(self / lambd=0.5, bias=0)", shrink);
+    table.add("prelu", Family::Activation, Plain,
+              "prelu|onnx:PRelu(self~, weight~); nn:PReLU(self / num_parameters=1, init=0.25)", prelu);
+    table.add("glu", Family::Activation, Plain, "glu(self, dim=-1); nn:GLU(self / dim=-1)",
+              [](const Args& args) -> Datum {
+                  const Dim half = floorDivide(args.input().dim(args.integer("dim")), 2);
+                  const Arrays halves = split(args.input(), args.integer("dim"), {half, half});
+                  return halves[0] * sigmoid(halves[1]);
+              });
 }
 
 void enterGradients(Table& table)
@@ -213,13 +241,16 @@ void enterGradients(Table& table)
 Array gelu(const Array& input, bool approximate)
 {
     if (approximate)
-        return mapReals(input, [](double x) { return 0.5 * x * (1 + std::tanh(geluScale * (x + geluCubic * x * x * x))); });
+        return mapReals(input,
+                        [](double x) { return 0.5 * x * (1 + std::tanh(geluScale * (x + geluCubic * x * x * x))); });
     return mapReals(input, [](double x) { return 0.5 * x * std::erfc(-x / std::numbers::sqrt2); });
 }
 
 Array activate(const Array& input, std::string_view name, const Reals& parameters)
 {
-    const auto parameter = [&](std::size_t i, double fallback) { return i < parameters.size() ? parameters[i] : fallback; };
+    const auto parameter = [&](std::size_t i, double fallback) {
+        return i < parameters.size() ? parameters[i] : fallback;
+    };
     if (name.empty())
         return input;
     if (name == "LeakyRelu")
@@ -227,7 +258,8 @@ Array activate(const Array& input, std::string_view name, const Reals& parameter
     if (name == "Clip")
         return minimum(maximum(input, parameter(0, -infinity)), parameter(1, infinity));
     if (name == "HardSigmoid")
-        return mapReals(input, [a = parameter(0, 0.2), b = parameter(1, 0.5)](double x) { return hardSigmoid(x, a, b); });
+        return mapReals(input,
+                        [a = parameter(0, 0.2), b = parameter(1, 0.5)](double x) { return hardSigmoid(x, a, b); });
     const Signatures& spelled = Table::instance().spelled("onnx", name);
     if (spelled.empty() || spelled.front()->rule != unaryRule)
         unsupported(fmt::format("the activation {}", name));
@@ -241,10 +273,12 @@ void enterActivations(Table& table)
     enterGradients(table);
     table.add("dropout", Family::Activation, Elementwise | MayAlias | Random,
               "dropout|feature_dropout|alpha_dropout(input, p, train);"
-              "F:dropout|F:dropout1d|F:dropout2d|F:dropout3d|F:alpha_dropout(input, p=0.5, training>train=True, inplace=False);"
+              "F:dropout|F:dropout1d|F:dropout2d|F:dropout3d|F:alpha_dropout(input, p=0.5, training>train=True, "
+              "inplace=False);"
               "nn:Dropout|nn:Dropout1d|nn:Dropout2d|nn:Dropout3d|nn:AlphaDropout(self / p=0.5, inplace=False);"
               "onnx12:Dropout(self, ratio>p=0.5, training_mode>train=False / seed=None);"
-              "onnx1:Dropout(self / ratio>p=0.5, is_test=1, !train=False)", dropout, refineDropout);
+              "onnx1:Dropout(self / ratio>p=0.5, is_test=1, !train=False)",
+              dropout, refineDropout);
     table.add("native_dropout", Family::Activation, Random, "native_dropout(input, p, train) -> output, mask", dropout,
               [](const Call& call) { return Refinement{.removed = refineDropout(call).removed}; });
 }

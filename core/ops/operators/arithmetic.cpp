@@ -55,8 +55,10 @@ const CellRule truncatedModulo{Yields::Promoted, [](double a, double b) { return
                                modulo};
 const CellRule negation{Yields::Promoted, [](double a, double) { return -a; },
                         [](Int a, Int) { return cell::subtract.integer(0, a); }, [](Dim a, Dim) { return Dim(0) - a; }};
-const CellRule maximumOfNumbers{Yields::Promoted, [](double a, double b) { return std::fmax(a, b); }, cell::maximum.integer};
-const CellRule minimumOfNumbers{Yields::Promoted, [](double a, double b) { return std::fmin(a, b); }, cell::minimum.integer};
+const CellRule maximumOfNumbers{Yields::Promoted, [](double a, double b) { return std::fmax(a, b); },
+                                cell::maximum.integer};
+const CellRule minimumOfNumbers{Yields::Promoted, [](double a, double b) { return std::fmin(a, b); },
+                                cell::minimum.integer};
 const CellRule bitwiseAnd{Yields::Integral, nullptr, [](Int a, Int b) { return a & b; }};
 const CellRule bitwiseOr{Yields::Integral, nullptr, [](Int a, Int b) { return a | b; }};
 const CellRule bitwiseXor{Yields::Integral, nullptr, [](Int a, Int b) { return a ^ b; }};
@@ -97,7 +99,8 @@ Datum combine(const CellRule& rule, const Args& args)
     Array result = mapCells(rule, args.input(), other);
     // torch.mul(2, 3) is a tensor, whereas TorchScript's aten::mul of two ints is an int.
     const bool makesTensor = context().dialect == Dialect::Fx && args.call().signature()->space == "torch";
-    return makesTensor && result.isWeak() ? cast(result, isFloat(result.dtype()) ? DType::F32 : result.dtype()) : result;
+    return makesTensor && result.isWeak() ? cast(result, isFloat(result.dtype()) ? DType::F32 : result.dtype())
+                                          : result;
 }
 
 bool isList(const Datum& datum)
@@ -220,34 +223,45 @@ void enterBasics(Table& table)
     const Family family = Family::Elementwise;
     table.add("add", family, cell::add,
               "add.Tensor|prims:add(self, other, alpha=1); op:add|np:add|op:concat(self, other);"
-              "onnx:Add(self~, other~ / broadcast=0, axis=None)", add);
+              "onnx:Add(self~, other~ / broadcast=0, axis=None)",
+              add);
     table.add("sub", family, cell::subtract,
               "sub.Tensor|subtract|prims:sub(self, other, alpha=1); op:sub|np:subtract(self, other);"
-              "rsub(self>other, other>input, alpha=1); onnx:Sub(self~, other~ / broadcast=0, axis=None)", binaryRule);
+              "rsub(self>other, other>input, alpha=1); onnx:Sub(self~, other~ / broadcast=0, axis=None)",
+              binaryRule);
     table.add("mul", family, cell::multiply,
               "mul.Tensor|multiply|prims:mul|op:mul|np:multiply(self, other);"
-              "onnx:Mul(self~, other~ / broadcast=0, axis=None)", multiply);
-    table.add("div", family, Elementwise,
-              "div.Tensor|true_divide|divide|prims:div|op:truediv|np:true_divide|np:divide(self, other, !rounding_mode=None);"
-              "div.Tensor_mode|divide(self, other, rounding_mode); onnx:Div(self~, other~ / broadcast=0, axis=None)", divide);
-    table.add("floor_divide", family, flooredDivision, "floor_divide|floordiv|op:floordiv|np:floor_divide(self, other)", binaryRule);
-    table.add("remainder", family, flooredModulo, "remainder.Tensor|op:mod|np:remainder|np:mod(self, other)", binaryRule)
+              "onnx:Mul(self~, other~ / broadcast=0, axis=None)",
+              multiply);
+    table.add(
+        "div", family, Elementwise,
+        "div.Tensor|true_divide|divide|prims:div|op:truediv|np:true_divide|np:divide(self, other, !rounding_mode=None);"
+        "div.Tensor_mode|divide(self, other, rounding_mode); onnx:Div(self~, other~ / broadcast=0, axis=None)",
+        divide);
+    table.add("floor_divide", family, flooredDivision, "floor_divide|floordiv|op:floordiv|np:floor_divide(self, other)",
+              binaryRule);
+    table
+        .add("remainder", family, flooredModulo, "remainder.Tensor|op:mod|np:remainder|np:mod(self, other)", binaryRule)
         .also("onnx:Mod(self~, other~ / fmod=0)",
               [](const Args& args) { return combine(args.flag("fmod") ? truncatedModulo : flooredModulo, args); });
     table.add("fmod", family, truncatedModulo, "fmod.Tensor|np:fmod|math:fmod(self, other)", binaryRule);
-    table.add("pow", family, cell::power, "pow.Tensor_Scalar|op:pow|math:pow|np:power(self, exponent>other)", binaryRule)
-        .also("onnx:Pow(self, other / broadcast=0, axis=None)", [](const Args& args) -> Datum {
-            return cast(mapCells(cell::power, args.input(), secondOperand(args)), args.input().dtype());
-        })
+    table
+        .add("pow", family, cell::power, "pow.Tensor_Scalar|op:pow|math:pow|np:power(self, exponent>other)", binaryRule)
+        .also("onnx:Pow(self, other / broadcast=0, axis=None)",
+              [](const Args& args) -> Datum {
+                  return cast(mapCells(cell::power, args.input(), secondOperand(args)), args.input().dtype());
+              })
         .also("float_power|np:float_power(self, exponent>other)", [](const Args& args) -> Datum {
             return mapCells(cell::power, cast(args.input(), DType::F64), args.tensor("other"));
         });
     table.add("neg", family, negation, "neg|negative|prims:neg|op:neg|np:negative|onnx:Neg(self)", unaryRule);
-    table.add("maximum", family, cell::maximum,
-              "maximum|np:maximum|sym_max|prim:max|op:max(self, other); max.other(self, other:T)", binaryRule)
+    table
+        .add("maximum", family, cell::maximum,
+             "maximum|np:maximum|sym_max|prim:max|op:max(self, other); max.other(self, other:T)", binaryRule)
         .also("onnx:Max(*tensors~)", variadic);
-    table.add("minimum", family, cell::minimum,
-              "minimum|np:minimum|sym_min|prim:min|op:min(self, other); min.other(self, other:T)", binaryRule)
+    table
+        .add("minimum", family, cell::minimum,
+             "minimum|np:minimum|sym_min|prim:min|op:min(self, other); min.other(self, other:T)", binaryRule)
         .also("onnx:Min(*tensors~)", variadic);
     table.add("fmax", family, maximumOfNumbers, "fmax|np:fmax(self, other)", binaryRule);
     table.add("fmin", family, minimumOfNumbers, "fmin|np:fmin(self, other)", binaryRule);
@@ -277,8 +291,9 @@ void enterLogic(Table& table)
     binary("bitwise_xor", bitwiseXor, "bitwise_xor.Tensor|__xor__|op:xor|np:bitwise_xor", "BitwiseXor");
     binary("bitwise_left_shift", leftShift, "bitwise_left_shift.Tensor|__lshift__|op:lshift|np:left_shift", "");
     binary("bitwise_right_shift", rightShift, "bitwise_right_shift.Tensor|__rshift__|op:rshift|np:right_shift", "");
-    table.add("bit_shift", Family::Elementwise, Elementwise, "onnx:BitShift(self~, other~ / direction)",
-              [](const Args& args) { return combine(args.text("direction") == "LEFT" ? leftShift : rightShift, args); });
+    table.add(
+        "bit_shift", Family::Elementwise, Elementwise, "onnx:BitShift(self~, other~ / direction)",
+        [](const Args& args) { return combine(args.text("direction") == "LEFT" ? leftShift : rightShift, args); });
     table.add("logical_not", Family::Elementwise, logicalNot,
               "logical_not|__not__|sym_not|op:not_|np:logical_not|onnx:Not(self)", unaryRule);
     table.add("bitwise_not", Family::Elementwise, Elementwise,
@@ -292,11 +307,15 @@ void enterTernaries(Table& table)
     const auto add = [&](const char* name, const char* signatures, Rule rule) {
         return table.add(name, Family::Elementwise, Elementwise, signatures, rule);
     };
-    add("where", "where.self|np:where(condition, self, other); method:where(self, condition, other);"
-                 "onnx:Where(condition, self~, other~)", choose);
-    add("clamp", "clamp|clip(self, min=None, max=None); clamp_min(self, min); clamp_max(self, max);"
-                 "np:clip(self, a_min>min=None, a_max>max=None); onnx11:Clip(self~, min~=None, max~=None);"
-                 "onnx1:Clip(self / min=None, max=None)", clamp);
+    add("where",
+        "where.self|np:where(condition, self, other); method:where(self, condition, other);"
+        "onnx:Where(condition, self~, other~)",
+        choose);
+    add("clamp",
+        "clamp|clip(self, min=None, max=None); clamp_min(self, min); clamp_max(self, max);"
+        "np:clip(self, a_min>min=None, a_max>max=None); onnx11:Clip(self~, min~=None, max~=None);"
+        "onnx1:Clip(self / min=None, max=None)",
+        clamp);
     add("masked_fill", "masked_fill.Scalar(self, mask, value)", maskedFill);
     add("fma", "prims:fma(a>input, b>other, c>addend)",
         [](const Args& args) -> Datum { return args.input() * args.tensor("other") + args.tensor("addend"); });
@@ -318,20 +337,21 @@ Refinement refineCast(const Call& call)
 
 void enterCasts(Table& table)
 {
-    table.add("cast", Family::Elementwise, Elementwise | MayAlias,
-              "to.dtype(self, dtype=None, non_blocking:B=False, copy=False, memory_format=None);"
-              "to.device(self, device, dtype, non_blocking:B=False, copy=False, memory_format=None);"
-              "to.dtype_layout(self, dtype=None, layout=None, device=None, pin_memory=None, non_blocking=False,"
-              "                copy=False, memory_format=None);"
-              "_to_copy|_to_dim_order_copy(self, dtype=None, layout=None, device=None, pin_memory=None,"
-              "                            non_blocking=False, memory_format=None, !copy=True);"
-              "type_as(self, other>dtype); method:type(self, dtype=None); prims:convert_element_type(a>input, dtype);"
-              "method:float(self, !dtype='float32'); method:double(self, !dtype='float64');"
-              "method:half(self, !dtype='float16'); method:bfloat16(self, !dtype='bfloat16');"
-              "method:long(self, !dtype='int64'); method:int(self, !dtype='int32'); method:short(self, !dtype='int16');"
-              "method:char(self, !dtype='int8'); method:byte(self, !dtype='uint8'); method:bool(self, !dtype='bool');"
-              "np:astype(self, dtype); onnx:Cast(self / to>dtype, saturate=1); onnx:CastLike(self, like>dtype / saturate=1)",
-              convert, refineCast);
+    table.add(
+        "cast", Family::Elementwise, Elementwise | MayAlias,
+        "to.dtype(self, dtype=None, non_blocking:B=False, copy=False, memory_format=None);"
+        "to.device(self, device, dtype, non_blocking:B=False, copy=False, memory_format=None);"
+        "to.dtype_layout(self, dtype=None, layout=None, device=None, pin_memory=None, non_blocking=False,"
+        "                copy=False, memory_format=None);"
+        "_to_copy|_to_dim_order_copy(self, dtype=None, layout=None, device=None, pin_memory=None,"
+        "                            non_blocking=False, memory_format=None, !copy=True);"
+        "type_as(self, other>dtype); method:type(self, dtype=None); prims:convert_element_type(a>input, dtype);"
+        "method:float(self, !dtype='float32'); method:double(self, !dtype='float64');"
+        "method:half(self, !dtype='float16'); method:bfloat16(self, !dtype='bfloat16');"
+        "method:long(self, !dtype='int64'); method:int(self, !dtype='int32'); method:short(self, !dtype='int16');"
+        "method:char(self, !dtype='int8'); method:byte(self, !dtype='uint8'); method:bool(self, !dtype='bool');"
+        "np:astype(self, dtype); onnx:Cast(self / to>dtype, saturate=1); onnx:CastLike(self, like>dtype / saturate=1)",
+        convert, refineCast);
 }
 
 } // namespace

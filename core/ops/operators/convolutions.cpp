@@ -38,7 +38,8 @@ Array convolution(const Args& args, const Array& weight, const std::optional<Arr
 {
     Array input = args.input();
     if (args.given("rank"))
-        requireRank(weight, "the weight", static_cast<int>(args.integer("rank")) + 2, static_cast<int>(args.integer("rank")) + 2);
+        requireRank(weight, "the weight", static_cast<int>(args.integer("rank")) + 2,
+                    static_cast<int>(args.integer("rank")) + 2);
     requireSameDType(input, weight);
     const bool isUnbatched = !args.isOnnx() && input.rank() == weight.rank() - 1;
     if (isUnbatched)
@@ -55,7 +56,8 @@ Array convolution(const Args& args, const Array& weight, const std::optional<Arr
     }
     if (args.flag("transposed"))
         trimTransposed(window, args, input);
-    const Array result = (args.flag("transposed") ? convolveTransposed : convolve)(input, weight, bias, window, args.integer("groups"));
+    const Array result =
+        (args.flag("transposed") ? convolveTransposed : convolve)(input, weight, bias, window, args.integer("groups"));
     return isUnbatched ? select(result, 0, 0) : result;
 }
 
@@ -72,7 +74,8 @@ Datum convolutionModule(const Args& args)
     const Dim inputs = args.size("in_channels");
     const Dim outputs = args.size("out_channels");
     const Dim groups = args.size("groups");
-    Dims dims = args.flag("transposed") ? Dims{inputs, floorDivide(outputs, groups)} : Dims{outputs, floorDivide(inputs, groups)};
+    Dims dims = args.flag("transposed") ? Dims{inputs, floorDivide(outputs, groups)}
+                                        : Dims{outputs, floorDivide(inputs, groups)};
     for (const std::int64_t extent : args.perAxis("kernel_size", static_cast<int>(args.integer("rank")), 1))
         dims.emplace_back(extent);
     return convolution(args, args.state("weight", dims, Role::Weight),
@@ -84,14 +87,17 @@ Datum fusedConvolution(const Args& args)
     Array result = convolutionRule(args).array();
     if (args.given("addend"))
         result = result + args.tensor("addend");
-    return activate(result, args.text("activation"), args.given("activation_params") ? args["activation_params"].numbers() : Reals());
+    return activate(result, args.text("activation"),
+                    args.given("activation_params") ? args["activation_params"].numbers() : Reals());
 }
 
 /// The gradient of the weight of a forward convolution from `input` to `gradient`.
-Array weightGradient(const Array& gradient, const Array& input, const Array& weight, const Window& window, std::int64_t groups)
+Array weightGradient(const Array& gradient, const Array& input, const Array& weight, const Window& window,
+                     std::int64_t groups)
 {
     const Dim places = product(gradient.dims(), 2);
-    const Array windows = reshape(windowsOf(input, window, 0), {input.dim(0), groups, weight.dim(1), places, product(window.kernel)});
+    const Array windows =
+        reshape(windowsOf(input, window, 0), {input.dim(0), groups, weight.dim(1), places, product(window.kernel)});
     const Array rows = reshape(gradient, {input.dim(0), groups, floorDivide(weight.dim(0), groups), places});
     return reshape(einsum("ngop,ngcpk->gock", {rows, windows}), weight.dims());
 }
@@ -110,7 +116,8 @@ Datum convolutionBackward(const Args& args)
     const Array& smaller = transposed ? input : gradient;
     Window back = window;
     for (int axis = 0; axis < window.rank(); ++axis)
-        back.after[axis] = (smaller.dim(axis + 2) - 1) * window.stride[axis] + window.span(axis) - window.before[axis] - larger.dim(axis + 2);
+        back.after[axis] = (smaller.dim(axis + 2) - 1) * window.stride[axis] + window.span(axis) - window.before[axis]
+            - larger.dim(axis + 2);
     Data results(3, Datum::none());
     if (wanted[0] != 0)
         results[0] = (transposed ? convolve : convolveTransposed)(gradient, weight, std::nullopt, back, groups);
@@ -132,8 +139,9 @@ Refinement refineConvolution(const Call& call)
         if (numbers && (numbers->size() > 1 || call.signature()->space == "onnx"))
             rank = numbers->size();
     }
-    static constexpr std::string_view names[2][4] = {{"convolution", "conv1d", "conv2d", "conv3d"},
-                                                     {"conv_transpose", "conv_transpose1d", "conv_transpose2d", "conv_transpose3d"}};
+    static constexpr std::string_view names[2][4] = {
+        {"convolution", "conv1d", "conv2d", "conv3d"},
+        {"conv_transpose", "conv_transpose1d", "conv_transpose2d", "conv_transpose3d"}};
     return {.name = names[call.flag("transposed") == true ? 1 : 0][rank <= 3 ? rank : 0]};
 }
 
@@ -143,8 +151,12 @@ Window windowFrom(const Args& args, const Array& input, Dims kernel, const Ints&
 {
     const int rank = static_cast<int>(kernel.size());
     const bool hasStride = args.given("stride") && !args.sizes("stride").empty();
-    Window window{std::move(kernel), hasStride || defaultStride.empty() ? args.perAxis("stride", rank, 1) : defaultStride,
-                  args.perAxis("dilation", rank, 1), Dims(rank, 0), Dims(rank, 0), args.flag("ceil_mode")};
+    Window window{std::move(kernel),
+                  hasStride || defaultStride.empty() ? args.perAxis("stride", rank, 1) : defaultStride,
+                  args.perAxis("dilation", rank, 1),
+                  Dims(rank, 0),
+                  Dims(rank, 0),
+                  args.flag("ceil_mode")};
     const std::string_view mode = args["padding"].isText() ? args.text("padding") : args.text("auto_pad");
     if (mode == "same" || mode.starts_with("SAME")) {
         window.padToSame(input, mode != "SAME_LOWER");
@@ -162,32 +174,53 @@ void enterConvolutions(Table& table)
 {
     const Family family = Family::Convolution;
     for (const int rank : {1, 2, 3}) {
-        table.add(fmt::format("conv{}d", rank), family, Plain,
-                  fmt::format("conv{0}d(input, weight, bias=None, stride=1, padding=0, dilation=1, groups=1, !rank={0});"
-                              "np:conv{0}d(input, weight, bias=None, pads=None, strides>stride=1, dilations>dilation=1, group>groups=1, !rank={0})", rank), convolutionRule)
-            .also(fmt::format("nn:Conv{0}d(self / in_channels, out_channels, kernel_size, stride=1, padding=0, dilation=1,"
-                              "groups=1, bias>has_bias=True, padding_mode='zeros', !rank={0})", rank), convolutionModule);
-        table.add(fmt::format("conv_transpose{}d", rank), family, Plain,
-                  fmt::format("conv_transpose{0}d{1}(input, weight, bias=None, stride=1, padding=0, output_padding=0, groups=1,"
-                              "dilation=1, !rank={0}, !transposed=True)", rank, rank > 1 ? ".input" : ""), convolutionRule)
-            .also(fmt::format("nn:ConvTranspose{0}d(self / in_channels, out_channels, kernel_size, stride=1, padding=0, output_padding=0,"
-                              "groups=1, bias>has_bias=True, dilation=1, !rank={0}, !transposed=True)", rank), convolutionModule);
+        table
+            .add(fmt::format("conv{}d", rank), family, Plain,
+                 fmt::format("conv{0}d(input, weight, bias=None, stride=1, padding=0, dilation=1, groups=1, !rank={0});"
+                             "np:conv{0}d(input, weight, bias=None, pads=None, strides>stride=1, dilations>dilation=1, "
+                             "group>groups=1, !rank={0})",
+                             rank),
+                 convolutionRule)
+            .also(fmt::format(
+                      "nn:Conv{0}d(self / in_channels, out_channels, kernel_size, stride=1, padding=0, dilation=1,"
+                      "groups=1, bias>has_bias=True, padding_mode='zeros', !rank={0})",
+                      rank),
+                  convolutionModule);
+        table
+            .add(fmt::format("conv_transpose{}d", rank), family, Plain,
+                 fmt::format(
+                     "conv_transpose{0}d{1}(input, weight, bias=None, stride=1, padding=0, output_padding=0, groups=1,"
+                     "dilation=1, !rank={0}, !transposed=True)",
+                     rank, rank > 1 ? ".input" : ""),
+                 convolutionRule)
+            .also(fmt::format("nn:ConvTranspose{0}d(self / in_channels, out_channels, kernel_size, stride=1, "
+                              "padding=0, output_padding=0,"
+                              "groups=1, bias>has_bias=True, dilation=1, !rank={0}, !transposed=True)",
+                              rank),
+                  convolutionModule);
     }
-    const std::string attributes = "kernel_shape=None, strides>stride=None, pads=None, auto_pad=None, dilations>dilation=None, group>groups=1";
+    const std::string attributes =
+        "kernel_shape=None, strides>stride=None, pads=None, auto_pad=None, dilations>dilation=None, group>groups=1";
     table.add("convolution", family, Plain,
               "convolution(input, weight, bias, stride, padding, dilation, transposed, output_padding, groups);"
               "_convolution(input, weight, bias, stride, padding, dilation, transposed, output_padding, groups,"
               "             benchmark, deterministic, cudnn_enabled, allow_tf32=True);"
               "_convolution_mode(input, weight, bias, stride, padding, dilation, groups);"
-              "onnx:Conv(self, weight, bias=None / " + attributes + ")", convolutionRule, refineConvolution);
+              "onnx:Conv(self, weight, bias=None / "
+                  + attributes + ")",
+              convolutionRule, refineConvolution);
     table.add("conv_transpose", family, Plain,
-              "onnx:ConvTranspose(self, weight, bias=None / " + attributes + ", output_padding=None, output_shape=None, !transposed=True)",
+              "onnx:ConvTranspose(self, weight, bias=None / " + attributes
+                  + ", output_padding=None, output_shape=None, !transposed=True)",
               convolutionRule, refineConvolution);
     table.add("fused_conv", family, Plain,
-              "onnx:com.microsoft::FusedConv(self, weight, bias=None, addend=None / " + attributes + ", activation=None, activation_params=None)", fusedConvolution);
+              "onnx:com.microsoft::FusedConv(self, weight, bias=None, addend=None / " + attributes
+                  + ", activation=None, activation_params=None)",
+              fusedConvolution);
     table.add("convolution_backward", family, Plain,
               "convolution_backward(grad_output, input, weight, bias_sizes, stride, padding, dilation, transposed,"
-              "output_padding, groups, output_mask) -> ?", convolutionBackward);
+              "output_padding, groups, output_mask) -> ?",
+              convolutionBackward);
 }
 
 } // namespace fuselens::ops

@@ -200,16 +200,24 @@ Datum reverseSequences(const Args& args)
 
 void enterPadding(Table& table)
 {
-    const auto add = [&](const std::string& signatures, Rule rule) { table.add("pad", Family::Layout, Plain, signatures, rule); };
-    add("pad(self, pad, mode='constant', value=None); constant_pad_nd(self, pad, value=0, !mode='constant')", padLastAxes);
+    const auto add = [&](const std::string& signatures, Rule rule) {
+        table.add("pad", Family::Layout, Plain, signatures, rule);
+    };
+    add("pad(self, pad, mode='constant', value=None); constant_pad_nd(self, pad, value=0, !mode='constant')",
+        padLastAxes);
     for (const int rank : {1, 2, 3}) {
-        add(fmt::format("reflection_pad{0}d(self, padding>pad, !mode='reflect'); replication_pad{0}d(self, padding>pad, !mode='replicate');"
+        add(fmt::format("reflection_pad{0}d(self, padding>pad, !mode='reflect'); replication_pad{0}d(self, "
+                        "padding>pad, !mode='replicate');"
                         "nn:ReflectionPad{0}d(self / padding>pad, !mode='reflect', !rank={0});"
                         "nn:ReplicationPad{0}d(self / padding>pad, !mode='replicate', !rank={0});"
                         "nn:CircularPad{0}d(self / padding>pad, !mode='circular', !rank={0});"
-                        "nn:ZeroPad{0}d|nn:ConstantPad{0}d(self / padding>pad, value=0, !mode='constant', !rank={0})", rank), padLastAxes);
+                        "nn:ZeroPad{0}d|nn:ConstantPad{0}d(self / padding>pad, value=0, !mode='constant', !rank={0})",
+                        rank),
+            padLastAxes);
     }
-    add("onnx11:Pad(self~, pads, value~=None, axes=None / mode='constant'); onnx2:Pad(self / pads, mode='constant', value=0)", padAxes);
+    add("onnx11:Pad(self~, pads, value~=None, axes=None / mode='constant'); onnx2:Pad(self / pads, mode='constant', "
+        "value=0)",
+        padAxes);
 }
 
 } // namespace
@@ -248,9 +256,13 @@ void enterJoining(Table& table)
         return table.add(name, Family::Layout, Plain, signatures, rule);
     };
     enterPadding(table);
-    add("cat", "cat|concat|concatenate(tensors, dim=0); jit:cat|np:concatenate(*tensors, dim=0); onnx:Concat(*tensors~ / axis>dim=1)", cat)
+    add("cat",
+        "cat|concat|concatenate(tensors, dim=0); jit:cat|np:concatenate(*tensors, dim=0); onnx:Concat(*tensors~ / "
+        "axis>dim=1)",
+        cat)
         .also("hstack|vstack(tensors)", stackAlongside);
-    add("stack", "stack(tensors, dim=0)", [](const Args& args) -> Datum { return stack(promoted(args), args.integer("dim")); });
+    add("stack", "stack(tensors, dim=0)",
+        [](const Args& args) -> Datum { return stack(promoted(args), args.integer("dim")); });
     add("array", "np:array(*tensors, shape=None)", [](const Args& args) -> Datum {
         const Type& declared = args.call().graph().value(args.call().node().result()).type;
         Arrays cells;
@@ -268,13 +280,18 @@ void enterJoining(Table& table)
         });
     add("flip", "flip(self, *dims); prims:rev(a>input, dims); flipud(self, !dims=0); fliplr(self, !dims=1)", flipRule);
     add("roll", "roll(self, shifts, dims=None)", roll);
-    add("pixel_shuffle", "pixel_shuffle(self, upscale_factor>size); nn:PixelShuffle(self / upscale_factor>size);"
-                         "onnx:DepthToSpace(self / blocksize>size, mode='DCR')", depthToSpace);
-    add("pixel_unshuffle", "pixel_unshuffle(self, downscale_factor>size); nn:PixelUnshuffle(self / downscale_factor>size);"
-                           "onnx:SpaceToDepth(self / blocksize>size)", spaceToDepth);
-    add("channel_shuffle", "channel_shuffle(self, groups); nn:ChannelShuffle(self / groups)", [](const Args& args) -> Datum {
-        return flatten(transpose(unflatten(args.input(), 1, {args.size("groups"), -1}), 1, 2), 1, 2);
-    });
+    add("pixel_shuffle",
+        "pixel_shuffle(self, upscale_factor>size); nn:PixelShuffle(self / upscale_factor>size);"
+        "onnx:DepthToSpace(self / blocksize>size, mode='DCR')",
+        depthToSpace);
+    add("pixel_unshuffle",
+        "pixel_unshuffle(self, downscale_factor>size); nn:PixelUnshuffle(self / downscale_factor>size);"
+        "onnx:SpaceToDepth(self / blocksize>size)",
+        spaceToDepth);
+    add("channel_shuffle", "channel_shuffle(self, groups); nn:ChannelShuffle(self / groups)",
+        [](const Args& args) -> Datum {
+            return flatten(transpose(unflatten(args.input(), 1, {args.size("groups"), -1}), 1, 2), 1, 2);
+        });
     add("triu", "triu(self, diagonal=0, !upper=True); onnx:Trilu(self, diagonal=0 / upper=1)", triangle);
     add("tril", "tril(self, diagonal=0, !upper=False)", triangle);
     add("diag", "diag(self, diagonal=0)", [](const Args& args) -> Datum {
@@ -285,7 +302,8 @@ void enterJoining(Table& table)
         const Array matrices = diagonalMatrices(args.input(), args.integer("offset"));
         const int rows = matrices.axis(args.integer("dim1"));
         const int columns = matrices.axis(args.integer("dim2"));
-        return rows < columns ? moveAxis(moveAxis(matrices, -2, rows), -1, columns) : moveAxis(moveAxis(matrices, -1, columns), -1, rows);
+        return rows < columns ? moveAxis(moveAxis(matrices, -2, rows), -1, columns)
+                              : moveAxis(moveAxis(matrices, -1, columns), -1, rows);
     });
     add("reverse_sequence", "onnx:ReverseSequence(self, lengths / batch_axis=1, time_axis=0)", reverseSequences);
 }

@@ -111,11 +111,14 @@ Datum replaceSpecials(const Args& args)
     if (!isFloat(input.dtype()))
         return input;
     const double largest = largestOf(input.dtype());
-    const auto replacement = [&](const char* name, double fallback) { return args.given(name) ? args.number(name) : fallback; };
-    return mapReals(input, [nan = replacement("nan", 0), top = replacement("posinf", largest),
-                            bottom = replacement("neginf", -largest)](double x) {
-        return std::isnan(x) ? nan : (std::isinf(x) ? (x > 0 ? top : bottom) : x);
-    });
+    const auto replacement = [&](const char* name, double fallback) {
+        return args.given(name) ? args.number(name) : fallback;
+    };
+    return mapReals(input,
+                    [nan = replacement("nan", 0), top = replacement("posinf", largest),
+                     bottom = replacement("neginf", -largest)](double x) {
+                        return std::isnan(x) ? nan : (std::isinf(x) ? (x > 0 ? top : bottom) : x);
+                    });
 }
 
 /// Python's math.floor and its kin give ints.
@@ -135,19 +138,28 @@ void enterMath(Table& table)
 {
     const Family family = Family::Elementwise;
     for (const Function& function : unaryFunctions)
-        table.add(function.name, family, function.cells, fmt::format("{}{}(self)", function.name, function.otherNames), unaryRule);
+        table.add(function.name, family, function.cells, fmt::format("{}{}(self)", function.name, function.otherNames),
+                  unaryRule);
     for (const Function& function : binaryFunctions)
-        table.add(function.name, family, function.cells, fmt::format("{}{}(self, other)", function.name, function.otherNames), binaryRule);
+        table.add(function.name, family, function.cells,
+                  fmt::format("{}{}(self, other)", function.name, function.otherNames), binaryRule);
     table.add("heaviside", family, heaviside, "heaviside|np:heaviside(self, values>other)", binaryRule);
     table.add("nextafter", family, nextAfter, "np:nextafter(self, other)", binaryRule);
     table.add("reciprocal", family, inverse, "np:reciprocal(self)", unaryRule);
-    table.add("round", family, Elementwise, "round|np:around|np:round|np:round_|onnx:Round(self, decimals=0)", roundCells)
+    table
+        .add("round", family, Elementwise, "round|np:around|np:round|np:round_|onnx:Round(self, decimals=0)",
+             roundCells)
         .also("np:rint(self)", [](const Args& args) -> Datum { return rounded(args.input()); });
-    table.add("nan_to_num", family, Elementwise, "nan_to_num(self, nan=None, posinf=None, neginf=None)", replaceSpecials);
-    table.add("isinf", family, Elementwise, "onnx:IsInf(self / detect_negative=1, detect_positive=1)", [](const Args& args) -> Datum {
-        const auto detects = [&](const char* name, double value) { return equal(args.input(), args.flag(name) ? value : std::nan("")); };
-        return mapCells(cell::either, detects("detect_negative", -infinity), detects("detect_positive", infinity));
-    });
+    table.add("nan_to_num", family, Elementwise, "nan_to_num(self, nan=None, posinf=None, neginf=None)",
+              replaceSpecials);
+    table.add("isinf", family, Elementwise, "onnx:IsInf(self / detect_negative=1, detect_positive=1)",
+              [](const Args& args) -> Datum {
+                  const auto detects = [&](const char* name, double value) {
+                      return equal(args.input(), args.flag(name) ? value : std::nan(""));
+                  };
+                  return mapCells(cell::either, detects("detect_negative", -infinity),
+                                  detects("detect_positive", infinity));
+              });
     table.add("logit", family, Elementwise, "logit|special_logit(self, eps=None)", [](const Args& args) -> Datum {
         const double eps = args.given("eps") ? args.number("eps") : -infinity;
         return mapReals(args.input(), [=](double x) {

@@ -76,14 +76,16 @@ Datum fusedMatMul(const Args& args)
         const Array operand = args.tensor(name);
         return transposedIf(args.flag(batchFlag) ? moveAxis(operand, 0, -2) : operand, args.flag(flag));
     };
-    return scaledBy(matmul(prepared("input", "transBatchA", "transA"), prepared("other", "transBatchB", "transB")), args, "alpha");
+    return scaledBy(matmul(prepared("input", "transBatchA", "transA"), prepared("other", "transBatchB", "transB")),
+                    args, "alpha");
 }
 
 Datum linearModule(const Args& args)
 {
     const Dim outputs = args.size("out_features");
     const Array weight = args.state("weight", {outputs, args.size("in_features")}, Role::Weight);
-    return linear(args.input(), weight, args.flag("has_bias") ? std::optional(args.state("bias", {outputs}, Role::Bias)) : std::nullopt);
+    return linear(args.input(), weight,
+                  args.flag("has_bias") ? std::optional(args.state("bias", {outputs}, Role::Bias)) : std::nullopt);
 }
 
 Datum einsumRule(const Args& args)
@@ -190,15 +192,27 @@ void enterMatrices(Table& table)
         return table.add(name, Family::Matrix, Plain, signatures, rule);
     };
     const std::string gemmArguments = "self~, weight~, bias~=None / alpha=1, beta=1, transA=0, transB=0, broadcast=0";
-    add("matmul", "matmul|linalg_matmul|op:matmul|onnx:MatMul(self, other); mm(self, mat2>other, !rank=2); bmm(self, mat2>other, !rank=3);"
-                  "mv(self, vec>other); dot|vdot(self, tensor>other, !rank=1)", multiply)
+    add("matmul",
+        "matmul|linalg_matmul|op:matmul|onnx:MatMul(self, other); mm(self, mat2>other, !rank=2); bmm(self, mat2>other, "
+        "!rank=3);"
+        "mv(self, vec>other); dot|vdot(self, tensor>other, !rank=1)",
+        multiply)
         .also("np:matmul|np:dot(self, other)", numpyDot);
     add("linear", "linear(input, weight, bias=None)",
-        [](const Args& args) -> Datum { return linear(args.input(), args.tensor("weight"), args.optionalTensor("bias")); })
-        .also("nn:Linear|nn:NonDynamicallyQuantizableLinear(self / in_features, out_features, bias>has_bias=True)", linearModule)
+        [](const Args& args) -> Datum {
+            return linear(args.input(), args.tensor("weight"), args.optionalTensor("bias"));
+        })
+        .also("nn:Linear|nn:NonDynamicallyQuantizableLinear(self / in_features, out_features, bias>has_bias=True)",
+              linearModule)
         .also("onnx:Gemm(" + gemmArguments + ")", gemm);
-    add("fused_gemm", "onnx:com.microsoft::FusedGemm(" + gemmArguments + ", activation=None, activation_alpha=None, activation_beta=None)", gemm);
-    add("fused_matmul", "onnx:com.microsoft::FusedMatMul|onnx:com.microsoft::TransposeMatMul(self, other / alpha=1, transA=0, transB=0, transBatchA=0, transBatchB=0)", fusedMatMul);
+    add("fused_gemm",
+        "onnx:com.microsoft::FusedGemm(" + gemmArguments
+            + ", activation=None, activation_alpha=None, activation_beta=None)",
+        gemm);
+    add("fused_matmul",
+        "onnx:com.microsoft::FusedMatMul|onnx:com.microsoft::TransposeMatMul(self, other / alpha=1, transA=0, "
+        "transB=0, transBatchA=0, transBatchB=0)",
+        fusedMatMul);
     add("addmm", "addmm(self~, mat1~, mat2~, beta=1, alpha=1)", multiplyAndAdd);
     add("baddbmm", "baddbmm(self~, batch1>mat1~, batch2>mat2~, beta=1, alpha=1)", multiplyAndAdd);
     add("addbmm", "addbmm(self~, batch1>mat1~, batch2>mat2~, beta=1, alpha=1)", multiplyAndAdd);
@@ -208,7 +222,8 @@ void enterMatrices(Table& table)
     add("outer", "outer|ger(self, vec2>other) -> ?", [](const Args& args) -> Datum {
         return unsqueeze(ofRank(args.input(), 1), 1) * ofRank(args.tensor("other"), 1);
     });
-    table.add("einsum", Family::Matrix, Plain, "einsum(equation, *tensors, path=None); onnx:Einsum(*tensors~ / equation)", einsumRule, refineEinsum);
+    table.add("einsum", Family::Matrix, Plain,
+              "einsum(equation, *tensors, path=None); onnx:Einsum(*tensors~ / equation)", einsumRule, refineEinsum);
     add("tensordot", "tensordot(self, other, dims=2); tensordot(self, other, dims_self, dims_other)", tensordotRule);
     add("cross", "cross(self, other, dim=None); linalg_cross(self, other, dim=-1)", cross);
     add("det", "det|linalg_det|onnx:Det(self)", determinant);

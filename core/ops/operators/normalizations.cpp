@@ -37,7 +37,8 @@ std::optional<Array> affine(const Args& args, const char* name, const Dims& dims
 
 Array perChannel(const Array& vector, const Array& input)
 {
-    requireEqual(input.dim(1), vector.isRanked() ? vector.count() : Dim(), "the input's channels and a parameter's length");
+    requireEqual(input.dim(1), vector.isRanked() ? vector.count() : Dim(),
+                 "the input's channels and a parameter's length");
     return along(vector, 1, input.rank());
 }
 
@@ -115,8 +116,8 @@ Datum batchNorm(const Args& args)
 
 Refinement refineBatchNorm(const Call& call)
 {
-    const bool updates = call.argument("training") != nullptr && call.flag("training") != false && call.given("running_mean")
-        && call.signature()->space != "onnx" && call.flag("functional") != true;
+    const bool updates = call.argument("training") != nullptr && call.flag("training") != false
+        && call.given("running_mean") && call.signature()->space != "onnx" && call.flag("functional") != true;
     return {.added = updates ? Effect : Plain};
 }
 
@@ -128,8 +129,9 @@ Datum instanceNorm(const Args& args)
     const bool usesOwn = args.isModule() ? !args.flag("track_running_stats") : args.flag("use_input_stats");
     if (usesOwn && args.given("running_mean") && context().evaluating())
         unsupported("instance norm that updates its statistics");
-    const Array result = usesOwn ? withChannelAffine(standardize(input, axesFrom(input, 2), args.tensor("eps")).output, args, input)
-                                 : withRunningStatistics(args, input);
+    const Array result = usesOwn
+        ? withChannelAffine(standardize(input, axesFrom(input, 2), args.tensor("eps")).output, args, input)
+        : withRunningStatistics(args, input);
     return isUnbatched ? select(result, 0, 0) : result;
 }
 
@@ -197,7 +199,8 @@ Data rmsNorm(const Args& args, const Array& input)
 {
     const Ints axes = normalizedAxes(args, input);
     const Array wide = widened(input);
-    const Array eps = args.given("eps") ? args.tensor("eps") : epsilonOf(input.dtype() == DType::F64 ? DType::F64 : DType::F32);
+    const Array eps =
+        args.given("eps") ? args.tensor("eps") : epsilonOf(input.dtype() == DType::F64 ? DType::F64 : DType::F32);
     const Array inverse = 1 / sqrt(mean(wide * wide, axes, true) + eps);
     const Array output = wide * inverse;
     if (!args.isOnnx() && args.given("weight"))
@@ -238,7 +241,8 @@ Datum softmaxRule(const Args& args)
         input = flatten(input, axis);
     Array result;
     if (args.call().is("hardmax"))
-        result = cast(equal(along(iota(input.dim(axis)), axis, input.rank()), argExtreme(input, axis, true)), input.dtype());
+        result =
+            cast(equal(along(iota(input.dim(axis)), axis, input.rank()), argExtreme(input, axis, true)), input.dtype());
     else if (args.call().is("log_softmax"))
         result = logSoftmax(input, axis);
     else
@@ -254,13 +258,18 @@ void enterSoftmax(Table& table)
         table.add(name, Family::Normalization, Plain,
                   fmt::format("{0}.int|special_{0}(self, dim, dtype=None); _{0}(self, dim, half_to_float);"
                               "F:{0}(input, dim=None, _stacklevel=3, dtype=None); nn:{1}(self / dim=None);"
-                              "onnx13:{1}(self / axis>dim=-1); onnx1:{1}(self / axis>dim=1, !flattens=True); {2}", name, module, more), softmaxRule);
+                              "onnx13:{1}(self / axis>dim=-1); onnx1:{1}(self / axis>dim=1, !flattens=True); {2}",
+                              name, module, more),
+                  softmaxRule);
     };
     add("softmax", "Softmax", "_safe_softmax(self, dim, dtype=None, !safe=True)");
     add("log_softmax", "LogSoftmax", "");
     table.add("softmin", Family::Normalization, Plain,
-              "F:softmin(input, dim=None, _stacklevel=3, dtype=None, !negates=True); nn:Softmin(self / dim=None, !negates=True)", softmaxRule);
-    table.add("hardmax", Family::Normalization, Plain, "onnx13:Hardmax(self / axis>dim=-1); onnx1:Hardmax(self / axis>dim=1, !flattens=True)", softmaxRule);
+              "F:softmin(input, dim=None, _stacklevel=3, dtype=None, !negates=True); nn:Softmin(self / dim=None, "
+              "!negates=True)",
+              softmaxRule);
+    table.add("hardmax", Family::Normalization, Plain,
+              "onnx13:Hardmax(self / axis>dim=-1); onnx1:Hardmax(self / axis>dim=1, !flattens=True)", softmaxRule);
 }
 
 } // namespace
@@ -273,50 +282,68 @@ void enterNormalizations(Table& table)
     enterSoftmax(table);
     add("batch_norm",
         "batch_norm(input, weight, bias, running_mean, running_var, training, momentum, eps, cudnn_enabled);"
-        "F:batch_norm(input, running_mean, running_var, weight=None, bias=None, training=False, momentum=0.1, eps=1e-5);"
+        "F:batch_norm(input, running_mean, running_var, weight=None, bias=None, training=False, momentum=0.1, "
+        "eps=1e-5);"
         "nn:BatchNorm1d|nn:BatchNorm2d|nn:BatchNorm3d|nn:SyncBatchNorm(self / num_features, eps=1e-5, momentum=0.1,"
         "    affine=True, track_running_stats=True, !training=False);"
         "onnx:BatchNormalization(self, weight, bias, running_mean, running_var / epsilon>eps=1e-5, momentum=0.9,"
         "    training_mode>training=0, spatial=1, is_test=1);"
-        "native_batch_norm|_native_batch_norm_legit(input, weight, bias, running_mean, running_var, training, momentum, eps) -> ?;"
+        "native_batch_norm|_native_batch_norm_legit(input, weight, bias, running_mean, running_var, training, "
+        "momentum, eps) -> ?;"
         "_native_batch_norm_legit.no_stats(input, weight, bias, training, momentum, eps) -> ?;"
-        "_native_batch_norm_legit_no_training(input, weight, bias, running_mean, running_var, momentum, eps, !training=False) -> ?;"
-        "_native_batch_norm_legit_functional(input, weight, bias, running_mean, running_var, training, momentum, eps, !functional=True) -> ?",
+        "_native_batch_norm_legit_no_training(input, weight, bias, running_mean, running_var, momentum, eps, "
+        "!training=False) -> ?;"
+        "_native_batch_norm_legit_functional(input, weight, bias, running_mean, running_var, training, momentum, eps, "
+        "!functional=True) -> ?",
         batchNorm, refineBatchNorm);
     add("instance_norm",
         "instance_norm(input, weight, bias, running_mean, running_var, use_input_stats, momentum, eps, cudnn_enabled);"
-        "F:instance_norm(input, running_mean=None, running_var=None, weight=None, bias=None, use_input_stats=True, momentum=0.1, eps=1e-5);"
-        "onnx:InstanceNormalization(self~, weight~, bias~ / epsilon>eps=1e-5, !use_input_stats=True)", instanceNorm);
+        "F:instance_norm(input, running_mean=None, running_var=None, weight=None, bias=None, use_input_stats=True, "
+        "momentum=0.1, eps=1e-5);"
+        "onnx:InstanceNormalization(self~, weight~, bias~ / epsilon>eps=1e-5, !use_input_stats=True)",
+        instanceNorm);
     for (const int rank : {1, 2, 3}) {
-        add("instance_norm", fmt::format("nn:InstanceNorm{0}d(self / num_features, eps=1e-5, momentum=0.1, affine=False,"
-                                         "track_running_stats=False, !rank={0})", rank), instanceNorm);
+        add("instance_norm",
+            fmt::format("nn:InstanceNorm{0}d(self / num_features, eps=1e-5, momentum=0.1, affine=False,"
+                        "track_running_stats=False, !rank={0})",
+                        rank),
+            instanceNorm);
     }
     add("group_norm",
         "group_norm(input, num_groups, weight=None, bias=None, eps=1e-5, cudnn_enabled=True);"
         "native_group_norm(input, weight, bias, N, C, HxW, group>num_groups, eps) -> ?;"
         "nn:GroupNorm(self / num_groups, num_channels, eps=1e-5, affine=True);"
         "onnx21:GroupNormalization(self~, weight~, bias~ / num_groups, epsilon>eps=1e-5, stash_type=1);"
-        "onnx18:GroupNormalization(self~, weight~, bias~ / num_groups, epsilon>eps=1e-5, !per_group=True)", groupNorm);
+        "onnx18:GroupNormalization(self~, weight~, bias~ / num_groups, epsilon>eps=1e-5, !per_group=True)",
+        groupNorm);
     add("layer_norm",
         "layer_norm(input, normalized_shape, weight=None, bias=None, eps=1e-5, cudnn_enable=True);"
         "native_layer_norm(input, normalized_shape, weight, bias, eps) -> ?;"
         "nn:LayerNorm(self / normalized_shape, eps=1e-5, elementwise_affine>affine=True, bias>has_bias=True);"
-        "onnx:LayerNormalization(self, weight, bias=None / axis=-1, epsilon>eps=1e-5, stash_type=1)", layerNormRule);
+        "onnx:LayerNormalization(self, weight, bias=None / axis=-1, epsilon>eps=1e-5, stash_type=1)",
+        layerNormRule);
     add("rms_norm",
-        "rms_norm(input, normalized_shape, weight=None, eps=None); _fused_rms_norm(input, normalized_shape, weight, eps) -> ?;"
+        "rms_norm(input, normalized_shape, weight=None, eps=None); _fused_rms_norm(input, normalized_shape, weight, "
+        "eps) -> ?;"
         "nn:RMSNorm(self / normalized_shape, eps=None, elementwise_affine>affine=True);"
-        "onnx:RMSNormalization|onnx:SimplifiedLayerNormalization(self, weight / axis=-1, epsilon>eps=1e-5, stash_type=1)",
+        "onnx:RMSNormalization|onnx:SimplifiedLayerNormalization(self, weight / axis=-1, epsilon>eps=1e-5, "
+        "stash_type=1)",
         [](const Args& args) {
             Data results = rmsNorm(args, args.input());
-            return args.isOnnx() || args.call().signature()->resultDType ? Datum::results(std::move(results)) : results.front();
+            return args.isOnnx() || args.call().signature()->resultDType ? Datum::results(std::move(results))
+                                                                         : results.front();
         });
     add("skip_layer_norm",
-        "onnx:com.microsoft::SkipLayerNormalization(self~, skip~, weight~, bias~=None, skip_bias~=None / epsilon>eps=1e-12, !axis=-1);"
-        "onnx:com.microsoft::SkipSimplifiedLayerNormalization(self~, skip~, weight~, skip_bias~=None / epsilon>eps=1e-12, !axis=-1, !simplified=True)",
+        "onnx:com.microsoft::SkipLayerNormalization(self~, skip~, weight~, bias~=None, skip_bias~=None / "
+        "epsilon>eps=1e-12, !axis=-1);"
+        "onnx:com.microsoft::SkipSimplifiedLayerNormalization(self~, skip~, weight~, skip_bias~=None / "
+        "epsilon>eps=1e-12, !axis=-1, !simplified=True)",
         skipLayerNorm);
     add("local_response_norm",
-        "F:local_response_norm(input, size, alpha=1e-4, beta=0.75, k=1); nn:LocalResponseNorm(self / size, alpha=1e-4, beta=0.75, k=1);"
-        "onnx:LRN(self / size, alpha=1e-4, beta=0.75, bias>k=1)", localResponseNorm);
+        "F:local_response_norm(input, size, alpha=1e-4, beta=0.75, k=1); nn:LocalResponseNorm(self / size, alpha=1e-4, "
+        "beta=0.75, k=1);"
+        "onnx:LRN(self / size, alpha=1e-4, beta=0.75, bias>k=1)",
+        localResponseNorm);
     add("mean_variance_norm", "onnx:MeanVarianceNormalization(self / axes=None)", [](const Args& args) -> Datum {
         const Ints axes = args.given("axes") ? args.integers("axes") : Ints{0, 2, 3};
         return cast(standardize(args.input(), axes, 1e-18).output, args.input().dtype());

@@ -30,7 +30,8 @@ Datum average(const Args& args)
     const Array input = cast(args.input(), args.dtype("dtype", args.input().dtype()));
     if (!args.isOnnx())
         requireFloating(input);
-    return cast(mean(isInteger(input.dtype()) ? cast(input, DType::F64) : input, axesOf(args), args.flag("keepdim")), input.dtype());
+    return cast(mean(isInteger(input.dtype()) ? cast(input, DType::F64) : input, axesOf(args), args.flag("keepdim")),
+                input.dtype());
 }
 
 Datum extreme(const Args& args)
@@ -47,7 +48,8 @@ Datum quantifier(const Args& args)
     const bool isAll = args.call().is("all");
     const Array input = args.input();
     const Ints axes = args.given("dim") ? args.integers("dim") : axesFrom(input);
-    const Array result = fold(isAll ? cell::both : cell::either, cast(input, DType::Bool), axes, args.flag("keepdim"), isAll ? 1 : 0);
+    const Array result =
+        fold(isAll ? cell::both : cell::either, cast(input, DType::Bool), axes, args.flag("keepdim"), isAll ? 1 : 0);
     return cast(result, input.dtype() == DType::U8 ? DType::U8 : DType::Bool);
 }
 
@@ -66,10 +68,12 @@ Datum extremeIndex(const Args& args)
     const bool greatest = args.call().is("argmax");
     const Array input = args.input();
     if (!args.given("dim"))
-        return reshape(argExtreme(flatten(input), 0, greatest), reducedDims(input, axesFrom(input), args.flag("keepdim")));
+        return reshape(argExtreme(flatten(input), 0, greatest),
+                       reducedDims(input, axesFrom(input), args.flag("keepdim")));
     const std::int64_t axis = args.integer("dim");
     if (args.flag("select_last_index"))
-        return dropAxis(Array((input.dim(axis) - 1).code()) - argExtreme(flip(input, axis), axis, greatest), axis, args);
+        return dropAxis(Array((input.dim(axis) - 1).code()) - argExtreme(flip(input, axis), axis, greatest), axis,
+                        args);
     return dropAxis(argExtreme(input, axis, greatest), axis, args);
 }
 
@@ -85,12 +89,14 @@ Datum spread(const Args& args)
     const Array input = args.input();
     requireFloating(input);
     // `unbiased` is a correction of 1 or 0, and comes second where there is no `dim`.
-    const char* source = args["dim"].kind() == Datum::Kind::Bool ? "dim" : (args.given("correction") ? "correction" : "unbiased");
+    const char* source =
+        args["dim"].kind() == Datum::Kind::Bool ? "dim" : (args.given("correction") ? "correction" : "unbiased");
     const Ints axes = axesOf(args);
     Array result = variance(input, axes, args.flag("keepdim"), args.given(source) ? args.number(source) : 1);
     if (args.call().name().starts_with("std"))
         result = sqrt(result);
-    return args.call().name().ends_with("mean") ? Datum::results({result, mean(input, axes, args.flag("keepdim"))}) : result;
+    return args.call().name().ends_with("mean") ? Datum::results({result, mean(input, axes, args.flag("keepdim"))})
+                                                : result;
 }
 
 Array vectorNorm(const Array& input, double order, const Ints& axes, bool keep)
@@ -111,7 +117,8 @@ Datum norm(const Args& args)
     if (args["ord"].isText() && args.text("ord") != "fro")
         unsupported("the nuclear norm");
     const double order = args["ord"].isText() || !args.given("ord") ? 2 : args.number("ord");
-    return vectorNorm(cast(args.input(), args.dtype("dtype", args.input().dtype())), order, axesOf(args), args.flag("keepdim"));
+    return vectorNorm(cast(args.input(), args.dtype("dtype", args.input().dtype())), order, axesOf(args),
+                      args.flag("keepdim"));
 }
 
 Datum runningSum(const Args& args)
@@ -120,7 +127,9 @@ Datum runningSum(const Args& args)
     const Array input = args.flag("reverse") ? flip(accumulated(args), axis) : accumulated(args);
     Array result = scan(cell::add, input, axis);
     if (args.flag("exclusive") && !input.dim(axis).is(0))
-        result = concatenate({filledLike(narrow(result, axis, 0, 1), 0, result.dtype()), narrow(result, axis, 0, input.dim(axis) - 1)}, axis);
+        result = concatenate(
+            {filledLike(narrow(result, axis, 0, 1), 0, result.dtype()), narrow(result, axis, 0, input.dim(axis) - 1)},
+            axis);
     return args.flag("reverse") ? copyOf(flip(result, axis)) : result;
 }
 
@@ -151,7 +160,8 @@ Datum difference(const Args& args)
     if (args.integer("n") > highestOrder)
         unsupported("a difference of so high an order");
     for (std::int64_t i = 0; i < args.integer("n"); ++i)
-        result = mapCells(dtype == DType::Bool ? cell::unequal : cell::subtract, slice(result, axis, 1, {}), slice(result, axis, {}, -1));
+        result = mapCells(dtype == DType::Bool ? cell::unequal : cell::subtract, slice(result, axis, 1, {}),
+                          slice(result, axis, {}, -1));
     return result;
 }
 
@@ -164,7 +174,8 @@ std::string onnxReduction(std::string_view name, std::string_view more = "")
 {
     const int since = name == "ReduceSum" ? 13 : 18;
     return fmt::format("onnx{1}:{0}(self, axes>dim=None / keepdims>keepdim=1, noop_with_empty_axes=0{2});"
-                       "onnx1:{0}(self / axes>dim=None, keepdims>keepdim=1{2});", name, since, more);
+                       "onnx1:{0}(self / axes>dim=None, keepdims>keepdim=1{2});",
+                       name, since, more);
 }
 
 } // namespace
@@ -176,9 +187,13 @@ void enterReductions(Table& table)
     };
     const auto withDType = [](std::string_view name, std::string_view overload) {
         return fmt::format("{0}.{1}(self, dim=None, keepdim=False, dtype=None); script:{0}(self, dtype=None);"
-                           "script:{0}(self, dim, keepdim, dtype=None);", name, overload);
+                           "script:{0}(self, dim, keepdim, dtype=None);",
+                           name, overload);
     };
-    add("sum", withDType("sum", "dim_IntList") + onnxReduction("ReduceSum") + "np:sum(self, dim=None, keepdim=False); prims:sum(inp>input, dims>dim)", total);
+    add("sum",
+        withDType("sum", "dim_IntList") + onnxReduction("ReduceSum")
+            + "np:sum(self, dim=None, keepdim=False); prims:sum(inp>input, dims>dim)",
+        total);
     add("mean", withDType("mean", "dim") + onnxReduction("ReduceMean"), average);
     add("prod", withDType("prod", "dim_int") + onnxReduction("ReduceProd"), [](const Args& args) -> Datum {
         return fold(cell::multiply, accumulated(args), axesOf(args), args.flag("keepdim"), 1);
@@ -187,13 +202,21 @@ void enterReductions(Table& table)
     add("amin", "amin|np:min|np:amin(self, dim=None, keepdim=False); min(self);" + onnxReduction("ReduceMin"), extreme);
     add("max", "max.dim(self, dim, keepdim=False) -> values, indices", extremeWithIndex);
     add("min", "min.dim(self, dim, keepdim=False) -> values, indices", extremeWithIndex);
-    add("argmax", "argmax(self, dim=None, keepdim=False) -> i64; onnx:ArgMax(self / axis>dim=0, keepdims>keepdim=1, select_last_index=0) -> i64", extremeIndex);
-    add("argmin", "argmin(self, dim=None, keepdim=False) -> i64; onnx:ArgMin(self / axis>dim=0, keepdims>keepdim=1, select_last_index=0) -> i64", extremeIndex);
+    add("argmax",
+        "argmax(self, dim=None, keepdim=False) -> i64; onnx:ArgMax(self / axis>dim=0, keepdims>keepdim=1, "
+        "select_last_index=0) -> i64",
+        extremeIndex);
+    add("argmin",
+        "argmin(self, dim=None, keepdim=False) -> i64; onnx:ArgMin(self / axis>dim=0, keepdims>keepdim=1, "
+        "select_last_index=0) -> i64",
+        extremeIndex);
     add("any", "any.dim(self, dim=None, keepdim=False) -> ?", quantifier);
     add("all", "all.dim(self, dim=None, keepdim=False) -> ?", quantifier);
     for (const char* name : {"var", "std", "var_mean", "std_mean"}) {
-        add(name, fmt::format("{}.correction(self, dim=None, unbiased=None, keepdim=False, correction=None){}", name,
-                              std::string_view(name).ends_with("mean") ? " -> ?" : ""), spread);
+        add(name,
+            fmt::format("{}.correction(self, dim=None, unbiased=None, keepdim=False, correction=None){}", name,
+                        std::string_view(name).ends_with("mean") ? " -> ?" : ""),
+            spread);
     }
     add("var", "prims:var(inp>input, dims>dim, correction=1)", spread);
     add("logsumexp", "logsumexp|special_logsumexp(self, dim, keepdim=False);" + onnxReduction("ReduceLogSumExp"),
@@ -201,21 +224,29 @@ void enterReductions(Table& table)
     add("log_sum", onnxReduction("ReduceLogSum"), [](const Args& args) -> Datum { return log(total(args).array()); });
     add("sum_square", onnxReduction("ReduceSumSquare"),
         [](const Args& args) -> Datum { return sum(args.input() * args.input(), axesOf(args), args.flag("keepdim")); });
-    add("vector_norm", "linalg_vector_norm(self, ord=2, dim=None, keepdim=False, dtype=None);"
-                       "norm.ScalarOpt_dim(self, p>ord=2, dim=None, keepdim=False, dtype=None); frobenius_norm(self, dim, keepdim=False);"
-            + onnxReduction("ReduceL1", ", !ord=1") + onnxReduction("ReduceL2", ", !ord=2"), norm)
+    add("vector_norm",
+        "linalg_vector_norm(self, ord=2, dim=None, keepdim=False, dtype=None);"
+        "norm.ScalarOpt_dim(self, p>ord=2, dim=None, keepdim=False, dtype=None); frobenius_norm(self, dim, "
+        "keepdim=False);"
+            + onnxReduction("ReduceL1", ", !ord=1") + onnxReduction("ReduceL2", ", !ord=2"),
+        norm)
         .also("linalg_norm(self, ord=None, dim=None, keepdim=False, dtype=None)", [](const Args& args) {
             if (args["ord"].isNumber() && axesOf(args).size() > 1)
                 unsupported("a matrix norm");
             return norm(args);
         });
     table.add("normalize", Family::Normalization, Plain,
-              "F:normalize(input, p=2, dim=1, eps=1e-12); onnx:LpNormalization(self / p=2, axis>dim=-1, !eps=1e-37)", [](const Args& args) -> Datum {
-                  return args.input() / maximum(vectorNorm(args.input(), args.number("p"), args.integers("dim"), true), args.number("eps"));
+              "F:normalize(input, p=2, dim=1, eps=1e-12); onnx:LpNormalization(self / p=2, axis>dim=-1, !eps=1e-37)",
+              [](const Args& args) -> Datum {
+                  return args.input()
+                      / maximum(vectorNorm(args.input(), args.number("p"), args.integers("dim"), true),
+                                args.number("eps"));
               });
     add("cosine_similarity", "cosine_similarity(x1>input, x2>other, dim=1, eps=1e-8)", [](const Args& args) -> Datum {
         const Dims dims = broadcast(args.input().dims(), args.tensor("other").dims());
-        const auto unit = [&](const Array& x) { return x / maximum(vectorNorm(expand(x, dims), 2, args.integers("dim"), true), args.number("eps")); };
+        const auto unit = [&](const Array& x) {
+            return x / maximum(vectorNorm(expand(x, dims), 2, args.integers("dim"), true), args.number("eps"));
+        };
         return sum(unit(args.input()) * unit(args.tensor("other")), args.integers("dim"), false);
     });
     add("cdist", "cdist|_cdist_forward(x1>input, x2>other, p=2, compute_mode=None)",
@@ -224,20 +255,27 @@ void enterReductions(Table& table)
         const Dim rows = args.input().dim(0);
         if (lacksNumbers(args.input()))
             return Array::typed(args.input().dtype(), {floorDivide(rows * (rows - 1), 2)});
-        return take(pairwiseDistances(args.input(), args.input(), args.number("p")).array(), {unsqueeze(iota(rows), 1) < iota(rows)});
+        return take(pairwiseDistances(args.input(), args.input(), args.number("p")).array(),
+                    {unsqueeze(iota(rows), 1) < iota(rows)});
     });
     add("count_nonzero", "count_nonzero(self, dim=None) -> i64", [](const Args& args) -> Datum {
         return sum(cast(cast(args.input(), DType::Bool), DType::I64), axesOf(args), false);
     });
     add("cumsum", "cumsum(self, dim, dtype=None); onnx:CumSum(self, axis>dim / exclusive=0, reverse=0)", runningSum);
-    add("cumprod", "cumprod(self, dim, dtype=None)", [](const Args& args) -> Datum { return scan(cell::multiply, accumulated(args), args.integer("dim")); });
+    add("cumprod", "cumprod(self, dim, dtype=None)",
+        [](const Args& args) -> Datum { return scan(cell::multiply, accumulated(args), args.integer("dim")); });
     add("diff", "diff(self, n=1, dim=-1, prepend=None, append=None) -> ?", difference);
     add("sort", "sort(self, dim:N=-1, descending=False, stable=None) -> values, indices", sorted);
-    add("sort", "script:sort(self, stable:B, dim, descending) -> values, indices; script:sort(self, dim, descending) -> values, indices", sorted);
+    add("sort",
+        "script:sort(self, stable:B, dim, descending) -> values, indices; script:sort(self, dim, descending) -> "
+        "values, indices",
+        sorted);
     add("argsort", "argsort(self, dim=-1, descending=False, stable=None) -> i64", sorted);
-    add("topk", "topk(self, k, dim=-1, largest>descending=True, sorted=True) -> values, indices;"
-                "onnx10:TopK(self, k / axis>dim=-1, largest>descending=1, sorted=1) -> values, indices;"
-                "onnx1:TopK(self / k, axis>dim=-1, !descending=1) -> values, indices", sorted);
+    add("topk",
+        "topk(self, k, dim=-1, largest>descending=True, sorted=True) -> values, indices;"
+        "onnx10:TopK(self, k / axis>dim=-1, largest>descending=1, sorted=1) -> values, indices;"
+        "onnx1:TopK(self / k, axis>dim=-1, !descending=1) -> values, indices",
+        sorted);
 }
 
 } // namespace fuselens::ops

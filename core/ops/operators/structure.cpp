@@ -2,6 +2,8 @@
 #include "core/base/error.h"
 #include "core/ops/operators/rules.h"
 
+#include <utility>
+
 namespace fuselens::ops {
 
 namespace {
@@ -49,12 +51,12 @@ Array sliceBy(const Array& array, int axis, const Data& bounds)
     return slice(array, axis, bound(bounds[0]), bound(bounds[1]), bounds[2].isNone() ? 1 : bounds[2].size().number());
 }
 
-Subscript subscriptOf(const Args& args)
+Subscript subscriptOf(const Array& array, const Args& args)
 {
     const Attribute* spelled = args.call().argument("index");
     const bool isTuple = args["index"].isSequence() && spelled->kind() != Attribute::Kind::List;
     const Data entries = isTuple ? args["index"].items() : Data{args["index"]};
-    Subscript subscript{args.input(), {}};
+    Subscript subscript{array, {}};
     int spare = subscript.view.rank();
     for (const Datum& entry : entries)
         spare -= axesTakenBy(entry);
@@ -62,7 +64,8 @@ Subscript subscriptOf(const Args& args)
         shapeFault(fmt::format("there are too many indices for a tensor of rank {}", subscript.view.rank()));
     int axis = 0;
     for (const Datum& entry : entries) {
-        const bool isInteger = entry.isNumber() || (entry.isTensor() && entry.tensor().rank() == 0 && entry.tensor().dtype() != DType::Bool);
+        const bool isInteger = entry.isNumber()
+            || (entry.isTensor() && entry.tensor().rank() == 0 && entry.tensor().dtype() != DType::Bool);
         if (isInteger) {
             subscript.view = select(subscript.view, axis, entry.size());
             continue;
@@ -108,7 +111,7 @@ Datum getItem(const Args& args)
     if (container.isUnknown())
         return {};
     if (container.isTensor()) {
-        const Subscript subscript = subscriptOf(args);
+        const Subscript subscript = subscriptOf(args.input(), args);
         return subscript.indices.empty() ? subscript.view : take(subscript.view, subscript.indices);
     }
     if (container.kind() == Kind::OpenList)
@@ -131,10 +134,13 @@ Refinement refineGetItem(const Call& call)
 {
     const auto copies = [&](const Attribute& entry) {
         const auto slot = entry.asSlot();
-        return entry.kind() == Attribute::Kind::List || (slot && call.graph().value(call.node().operands.at(*slot)).type.kind != Type::Kind::Scalar);
+        return entry.kind() == Attribute::Kind::List
+            || (slot && call.graph().value(call.node().operands.at(*slot)).type.kind != Type::Kind::Scalar);
     };
     const Attribute& index = *call.argument("index");
-    const bool gathers = copies(index) || std::ranges::any_of(index.items(), [&](const Argument& item) { return index.isSequence() && copies(item.value); });
+    const bool gathers = copies(index) || std::ranges::any_of(index.items(), [&](const Argument& item) {
+                             return index.isSequence() && copies(item.value);
+                         });
     return {.removed = gathers ? View : Plain};
 }
 
@@ -150,7 +156,7 @@ Datum setItem(const Args& args)
             items[positionIn(items, args.integer("index"))] = args["value"];
         return args["input"];
     }
-    const Subscript subscript = subscriptOf(args);
+    const Subscript subscript = subscriptOf(args.input(), args);
     put(subscript.view, subscript.indices, args.tensor("value"));
     return Datum::none();
 }
@@ -168,7 +174,8 @@ Datum dtypeOf(const Array& input)
     if (input.dtype() == DType::Unknown)
         return {};
     const DTypeInfo& info = infoOf(input.dtype());
-    return context().dialect == Dialect::Fx ? Datum::text("torch." + std::string(info.torchName)) : Dim(info.scalarTypeCode);
+    return context().dialect == Dialect::Fx ? Datum::text("torch." + std::string(info.torchName))
+                                            : Dim(info.scalarTypeCode);
 }
 
 Datum attributeOf(const Args& args)
@@ -221,7 +228,9 @@ Datum item(const Args& args)
 
 Datum isNone(const Args& args)
 {
-    const auto isCertain = [](const Datum& datum) { return datum.isNone() || (datum.isTensor() && datum.tensor().isRanked()); };
+    const auto isCertain = [](const Datum& datum) {
+        return datum.isNone() || (datum.isTensor() && datum.tensor().isRanked());
+    };
     const Datum& a = args["input"];
     const Datum& b = args["other"];
     if (!context().evaluating() && !(isCertain(a) && isCertain(b)))
@@ -244,7 +253,8 @@ Datum unpack(const Args& args)
     const Datum& container = args["input"];
     if (container.kind() == Kind::OpenList)
         return Datum::results(Data(args.resultCount(), container.anyItem()));
-    requireEqual(std::ssize(container.items()), static_cast<std::int64_t>(args.resultCount()), "the numbers of items and of results");
+    requireEqual(std::ssize(container.items()), static_cast<std::int64_t>(args.resultCount()),
+                 "the numbers of items and of results");
     return Datum::results(container.items());
 }
 
@@ -290,25 +300,34 @@ void enterSizes(Table& table)
     const auto add = [&](const char* name, const char* signatures, Rule rule) {
         return table.add(name, Family::Structure, Bookkeeping, signatures, rule);
     };
-    add("size", "size|sym_size.int|prim:shape(self, dim=None)", sizeOf).also("onnx:Shape(self / start=None, end=None)", shapeTensor);
-    add("numel", "numel|sym_numel|nelement(self)", [](const Args& args) -> Datum { return args.input().isRanked() ? args.input().count() : Dim(); })
-        .also("onnx:Size(self)", [](const Args& args) -> Datum { return Array::ofSizes({}, {args.input().isRanked() ? args.input().count() : Dim()}); });
-    add("dim", "dim|ndimension(self)", [](const Args& args) -> Datum { return args.input().isRanked() ? Dim(args.input().rank()) : Dim(); });
+    add("size", "size|sym_size.int|prim:shape(self, dim=None)", sizeOf)
+        .also("onnx:Shape(self / start=None, end=None)", shapeTensor);
+    add("numel", "numel|sym_numel|nelement(self)", [](const Args& args) -> Datum {
+        return args.input().isRanked() ? args.input().count() : Dim();
+    }).also("onnx:Size(self)", [](const Args& args) -> Datum {
+        return Array::ofSizes({}, {args.input().isRanked() ? args.input().count() : Dim()});
+    });
+    add("dim", "dim|ndimension(self)",
+        [](const Args& args) -> Datum { return args.input().isRanked() ? Dim(args.input().rank()) : Dim(); });
     add("stride", "stride|sym_stride.int(self, dim=None)", [](const Args& args) -> Datum {
         const Array input = args.input();
         const Dims strides = context().evaluating() ? dimsOf(input.strides()) : Dims(input.dims().size());
         return args.given("dim") ? strides.at(input.axis(args.integer("dim"))) : Datum::listOf(strides);
     });
-    add("storage_offset", "storage_offset|sym_storage_offset(self)", [](const Args& args) -> Datum { return context().evaluating() ? Dim(args.input().offset()) : Dim(); });
+    add("storage_offset", "storage_offset|sym_storage_offset(self)",
+        [](const Args& args) -> Datum { return context().evaluating() ? Dim(args.input().offset()) : Dim(); });
     add("len", "len|op:len(self)", lengthOf);
     add("dtype", "prim:dtype(self)", [](const Args& args) { return dtypeOf(args.input()); });
     add("device", "prim:device|device(self)", [](const Args&) { return Datum::text("cpu"); });
     add("layout", "prim:layout(self)", [](const Args&) -> Datum { return Dim(0); });
     add("item", "item|_local_scalar_dense|ScalarImplicit(self)", item);
     add("int", "Int|IntImplicit|sym_int|op:int(self)", [](const Args& args) -> Datum { return args.size("input"); });
-    add("float", "Float|FloatImplicit|sym_float|op:float(self)", [](const Args& args) -> Datum { return cast(reshape(args.input(), {}), DType::F64).asWeak(); });
-    add("bool", "Bool|is_nonzero|op:bool|op:truth(self)", [](const Args& args) -> Datum { return cast(reshape(args.input(), {}), DType::Bool).asWeak(); });
-    add("number_to_tensor", "prim:NumToTensor(self)", [](const Args& args) -> Datum { return reshape(args.input(), {}).asWeak(false); });
+    add("float", "Float|FloatImplicit|sym_float|op:float(self)",
+        [](const Args& args) -> Datum { return cast(reshape(args.input(), {}), DType::F64).asWeak(); });
+    add("bool", "Bool|is_nonzero|op:bool|op:truth(self)",
+        [](const Args& args) -> Datum { return cast(reshape(args.input(), {}), DType::Bool).asWeak(); });
+    add("number_to_tensor", "prim:NumToTensor(self)",
+        [](const Args& args) -> Datum { return reshape(args.input(), {}).asWeak(false); });
     add("broadcast_shapes", "broadcast_shapes|prim:BroadcastSizes(**items)", [](const Args& args) {
         Dims dims;
         for (const Datum& shape : args["items"].items())
@@ -322,8 +341,16 @@ void enterContainers(Table& table)
     const auto add = [&](const char* name, Trait traits, const char* signatures, Rule rule) {
         return table.add(name, Family::Structure, traits | Bookkeeping, signatures, rule);
     };
-    table.add("getitem", Family::Structure, View, "op:getitem|__getitem__|prim:TupleIndex|np:index(self, index)", getItem, refineGetItem);
+    table.add("getitem", Family::Structure, View,
+              "op:getitem|__getitem__|prim:TupleIndex|np:index|np:index.static(self, index)", getItem, refineGetItem);
     table.add("setitem", Family::Structure, InPlace, "op:setitem|__setitem__(self, index, value)", setItem);
+    table.add("assign", Family::Indexing, Plain, "np:assign|np:assign.static(self, index, value)",
+              [](const Args& args) -> Datum {
+                  const Array result = context().evaluating() ? copyOf(args.input()) : args.input().withoutCells();
+                  const Subscript subscript = subscriptOf(result, args);
+                  put(subscript.view, subscript.indices, args.tensor("value"));
+                  return result;
+              });
     add("set_item", InPlace | Container, "_set_item(self, index, value)", setItem);
     add("getattr", View, "op:getattr(self, name)", attributeOf);
     add("get_attribute", ParameterAccess, "prim:GetAttr(self, name)", [](const Args&) { return Datum(); });
@@ -333,18 +360,25 @@ void enterContainers(Table& table)
     add("dict", Container, "prim:DictConstruct(**items)", construct);
     add("unpack", View, "prim:ListUnpack|prim:TupleUnpack(self)", unpack);
     add("append", InPlace | Container, "append|extend(self, item)", append);
-    add("list_slice", Container, "script:slice(l>input:L, start, end, step)",
-        [](const Args& args) { return sliceOfList(args["input"].items(), {args["start"], args["end"], args["step"]}); });
+    add("list_slice", Container, "script:slice(l>input:L, start, end, step)", [](const Args& args) {
+        return sliceOfList(args["input"].items(), {args["start"], args["end"], args["step"]});
+    });
     add("is", Plain, "__is__|op:is_(self, other); __isnot__|op:is_not(self, other, !negates=True)", isNone);
-    add("unchecked_cast", View, "prim:unchecked_cast|prim:unchecked_unwrap_optional|_unwrap_optional(self);"
-                                "prim:profile|prim:profile_ivalue(self=None, profiled_type=None, seen_none=None)", identityRule);
-    add("undefined", Plain, "jit:Undefined()", [](const Args&) { return Datum::none(); })
-        .also("prim:Uninitialized()", [](const Args&) { return Datum(); });
-    add("guard", Container, "prim:TypeCheck|prim:TensorExprDynamicGuard(**items, types=None, striding_inputs_desc=None)", guard);
-    add("assert", Effect, "_assert|_assert_scalar|_assert_async|_check(self>condition, assert_msg=None);"
-                          "_assert_tensor_metadata(a>input, size=None, stride=None, dtype=None, device=None, layout=None);"
-                          "sym_constrain_range|sym_constrain_range_for_size|_check_is_size(size, min=None, max=None);"
-                          "warn(message, stacklevel=2, warn_id=None); prim:Print(**items)", assertion);
+    add("unchecked_cast", View,
+        "prim:unchecked_cast|prim:unchecked_unwrap_optional|_unwrap_optional(self);"
+        "prim:profile|prim:profile_ivalue(self=None, profiled_type=None, seen_none=None)",
+        identityRule);
+    add("undefined", Plain, "jit:Undefined()", [](const Args&) {
+        return Datum::none();
+    }).also("prim:Uninitialized()", [](const Args&) { return Datum(); });
+    add("guard", Container,
+        "prim:TypeCheck|prim:TensorExprDynamicGuard(**items, types=None, striding_inputs_desc=None)", guard);
+    add("assert", Effect,
+        "_assert|_assert_scalar|_assert_async|_check(self>condition, assert_msg=None);"
+        "_assert_tensor_metadata(a>input, size=None, stride=None, dtype=None, device=None, layout=None);"
+        "sym_constrain_range|sym_constrain_range_for_size|_check_is_size(size, min=None, max=None);"
+        "warn(message, stacklevel=2, warn_id=None); prim:Print(**items)",
+        assertion);
     add("raise", Effect, "prim:RaiseException(message, class=None, !condition=False)", assertion);
 }
 

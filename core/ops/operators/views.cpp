@@ -20,7 +20,8 @@ Array reinterpreted(const Array& input, DType dtype)
         shapeFault("the last dimension holds no whole number of the new cells");
     if (!context().evaluating())
         return Array::typed(dtype, dims);
-    return dtype == input.dtype() ? input : Array::from(Tensor(dtype, numbersOf(dims), std::string(input.toTensor().bytes())));
+    return dtype == input.dtype() ? input
+                                  : Array::from(Tensor(dtype, numbersOf(dims), std::string(input.toTensor().bytes())));
 }
 
 Datum reshapeRule(const Args& args)
@@ -149,7 +150,8 @@ Datum sliceAxes(const Args& args)
     Array result = args.input();
     const Dims starts = args.sizes("starts");
     const Dims ends = args.sizes("ends");
-    const int count = static_cast<int>(requireEqual(std::ssize(starts), std::ssize(ends), "the numbers of starts and ends").code());
+    const int count =
+        static_cast<int>(requireEqual(std::ssize(starts), std::ssize(ends), "the numbers of starts and ends").code());
     const Ints steps = args.perAxis("steps", count, 1);
     const Ints axes = args.given("axes") ? args.perAxis("axes", count, 0) : Ints();
     for (int i = 0; i < count; ++i)
@@ -201,7 +203,8 @@ Datum chunk(const Args& args)
     const Dim extent = input.dim(axis);
     const Dim length = ceilDivide(extent, count);
     const bool isEven = length * count == extent;
-    const Datum pieces = Datum::listOf(split(input, axis, isEven ? Dims(static_cast<std::size_t>(count), length) : piecesOf(extent, length)));
+    const Datum pieces = Datum::listOf(
+        split(input, axis, isEven ? Dims(static_cast<std::size_t>(count), length) : piecesOf(extent, length)));
     return args.flag("spreads") ? Datum::results(pieces.items()) : pieces;
 }
 
@@ -220,7 +223,8 @@ Datum tensorSplit(const Args& args)
     }
     Arrays pieces;
     for (std::size_t i = 0; i <= cuts.size(); ++i)
-        pieces.push_back(slice(input, axis, i > 0 ? std::optional(cuts[i - 1]) : std::nullopt, i < cuts.size() ? std::optional(cuts[i]) : std::nullopt));
+        pieces.push_back(slice(input, axis, i > 0 ? std::optional(cuts[i - 1]) : std::nullopt,
+                               i < cuts.size() ? std::optional(cuts[i]) : std::nullopt));
     return Datum::listOf(pieces);
 }
 
@@ -278,22 +282,40 @@ void enterViews(Table& table)
     const auto add = [&](const char* name, const char* signatures, Rule rule, Trait traits = View) {
         return table.add(name, Family::Layout, traits, signatures, rule);
     };
-    add("reshape", "reshape(self, *shape); view|_unsafe_view|_reshape_copy(self, *size>shape); _reshape_alias(self, size>shape, stride);"
-                   "np:reshape(self, newshape>shape); onnx5:Reshape(self, shape / allowzero=0); onnx1:Reshape(self / shape)", reshapeRule)
-        .also("view_as|reshape_as(self, other)", [](const Args& args) -> Datum { return reshape(args.input(), args.tensor("other").dims()); });
-    add("flatten", "flatten.using_ints|ravel|np:flatten(self, start_dim=0, end_dim=-1); nn:Flatten(self / start_dim=1, end_dim=-1)",
-        [](const Args& args) -> Datum { return flatten(args.input(), args.integer("start_dim"), args.integer("end_dim")); })
+    add("reshape",
+        "reshape(self, *shape); view|_unsafe_view|_reshape_copy(self, *size>shape); _reshape_alias(self, size>shape, "
+        "stride);"
+        "np:reshape(self, newshape>shape); onnx5:Reshape(self, shape / allowzero=0); onnx1:Reshape(self / shape)",
+        reshapeRule)
+        .also("view_as|reshape_as(self, other)",
+              [](const Args& args) -> Datum { return reshape(args.input(), args.tensor("other").dims()); });
+    add("flatten",
+        "flatten.using_ints|ravel|np:flatten(self, start_dim=0, end_dim=-1); nn:Flatten(self / start_dim=1, "
+        "end_dim=-1)",
+        [](const Args& args) -> Datum {
+            return flatten(args.input(), args.integer("start_dim"), args.integer("end_dim"));
+        })
         .also("onnx:Flatten(self / axis=1)", flattenToMatrix);
     add("unflatten", "unflatten.int(self, dim, sizes); nn:Unflatten(self / dim, unflattened_size>sizes)",
         [](const Args& args) -> Datum { return unflatten(args.input(), args.integer("dim"), args.sizes("sizes")); });
-    add("squeeze", "squeeze.dims|np:squeeze(self, dim=None); onnx13:Squeeze(self, axes>dim=None); onnx1:Squeeze(self / axes>dim=None)", squeeze);
-    add("unsqueeze", "unsqueeze|np:expand_dims(self, dim); onnx13:Unsqueeze(self, axes>dim); onnx1:Unsqueeze(self / axes>dim)", unsqueezeRule);
-    add("expand", "expand|broadcast_to(self, *size, implicit=False); np:broadcast_to|onnx:Expand(self, shape>size)", expandRule)
-        .also("expand_as(self, other)", [](const Args& args) -> Datum { return expand(args.input(), args.tensor("other").dims()); })
+    add("squeeze",
+        "squeeze.dims|np:squeeze(self, dim=None); onnx13:Squeeze(self, axes>dim=None); onnx1:Squeeze(self / "
+        "axes>dim=None)",
+        squeeze);
+    add("unsqueeze",
+        "unsqueeze|np:expand_dims(self, dim); onnx13:Unsqueeze(self, axes>dim); onnx1:Unsqueeze(self / axes>dim)",
+        unsqueezeRule);
+    add("expand", "expand|broadcast_to(self, *size, implicit=False); np:broadcast_to|onnx:Expand(self, shape>size)",
+        expandRule)
+        .also("expand_as(self, other)",
+              [](const Args& args) -> Datum { return expand(args.input(), args.tensor("other").dims()); })
         .also("prims:broadcast_in_dim(a>input, shape, broadcast_dimensions)", broadcastInDim);
     add("broadcast_tensors", "broadcast_tensors(*tensors) -> ?", broadcastAll, View | Container);
     add("meshgrid", "meshgrid(*tensors, indexing=None) -> ?", meshgrid, View | Container);
-    add("permute", "permute(self, *dims); numpy_T(self); np:transpose(self, axes>dims=None); onnx:Transpose(self / perm>dims=None)", permuteRule);
+    add("permute",
+        "permute(self, *dims); numpy_T(self); np:transpose(self, axes>dims=None); onnx:Transpose(self / "
+        "perm>dims=None)",
+        permuteRule);
     add("transpose", "transpose.int|swapaxes|swapdims(self, dim0, dim1); mT|mH|adjoint(self, !dim0=-2, !dim1=-1)",
         [](const Args& args) -> Datum { return transpose(args.input(), args.integer("dim0"), args.integer("dim1")); })
         .also("t|matrix_H(self, !dim0=0, !dim1=-1)", [](const Args& args) -> Datum {
@@ -301,26 +323,43 @@ void enterViews(Table& table)
             return transpose(args.input(), 0, -1);
         });
     add("movedim", "movedim|moveaxis(self, source, destination)", moveAxes);
-    add("slice", "slice.Tensor(self, dim=0, start=None, end=None, step=1); script:slice(self, dim, start, end, step)", [](const Args& args) -> Datum {
-        return slice(args.input(), args.integer("dim"), args.optionalSize("start"), args.optionalSize("end"), args.integer("step"));
-    }).also("onnx10:Slice(self, starts, ends, axes=None, steps=None); onnx1:Slice(self / starts, ends, axes=None)", sliceAxes);
-    add("narrow", "narrow(self, dim, start, length)",
-        [](const Args& args) -> Datum { return narrow(args.input(), args.integer("dim"), args.size("start"), args.size("length")); });
-    add("select", "select.int(self, dim, index)", [](const Args& args) -> Datum { return select(args.input(), args.integer("dim"), args.size("index")); });
-    add("diagonal", "diagonal(self, offset=0, dim1=0, dim2=1); linalg_diagonal(A>input, offset=0, dim1=-2, dim2=-1)", [](const Args& args) -> Datum {
-        return diagonal(args.input(), args.integer("offset"), args.integer("dim1"), args.integer("dim2"));
+    add("slice", "slice.Tensor(self, dim=0, start=None, end=None, step=1); script:slice(self, dim, start, end, step)",
+        [](const Args& args) -> Datum {
+            return slice(args.input(), args.integer("dim"), args.optionalSize("start"), args.optionalSize("end"),
+                         args.integer("step"));
+        })
+        .also("onnx10:Slice(self, starts, ends, axes=None, steps=None); onnx1:Slice(self / starts, ends, axes=None)",
+              sliceAxes);
+    add("narrow", "narrow(self, dim, start, length)", [](const Args& args) -> Datum {
+        return narrow(args.input(), args.integer("dim"), args.size("start"), args.size("length"));
     });
-    add("split", "split.Tensor|unsafe_split(self, split_size, dim=0) -> ?; split(tensor>input, split_size_or_sections>split_size, dim=0) -> ?;"
-                 "split_with_sizes|unsafe_split_with_sizes(self, split_sizes>split_size, dim=0) -> ?;"
-                 "onnx13:Split(self, split>split_size=None / axis>dim=0, num_outputs=None); onnx1:Split(self / split>split_size=None, axis>dim=0)", splitRule);
-    add("chunk", "chunk|unsafe_chunk(self, chunks, dim=0) -> ?; prim:ConstantChunk(self, chunks, dim, !spreads=True)", chunk);
+    add("select", "select.int(self, dim, index)",
+        [](const Args& args) -> Datum { return select(args.input(), args.integer("dim"), args.size("index")); });
+    add("diagonal", "diagonal(self, offset=0, dim1=0, dim2=1); linalg_diagonal(A>input, offset=0, dim1=-2, dim2=-1)",
+        [](const Args& args) -> Datum {
+            return diagonal(args.input(), args.integer("offset"), args.integer("dim1"), args.integer("dim2"));
+        });
+    add("split",
+        "split.Tensor|unsafe_split(self, split_size, dim=0) -> ?; split(tensor>input, "
+        "split_size_or_sections>split_size, dim=0) -> ?;"
+        "split_with_sizes|unsafe_split_with_sizes(self, split_sizes>split_size, dim=0) -> ?;"
+        "onnx13:Split(self, split>split_size=None / axis>dim=0, num_outputs=None); onnx1:Split(self / "
+        "split>split_size=None, axis>dim=0)",
+        splitRule);
+    add("chunk", "chunk|unsafe_chunk(self, chunks, dim=0) -> ?; prim:ConstantChunk(self, chunks, dim, !spreads=True)",
+        chunk);
     add("tensor_split", "tensor_split(self, sections, dim=0) -> ?", tensorSplit);
     add("unbind", "unbind.int(self, dim=0) -> ?", unbind);
     add("as_strided", "as_strided(self, size, stride, storage_offset=None)", asStrided);
     add("unfold", "unfold(self, dimension, size, step)", unfold);
-    add("alias", "alias|detach|detach_|lift_fresh|lift|positive|resolve_conj|resolve_neg|op:pos|np:positive|prim:data|method:cpu|nn:Identity|onnx:Identity(self);"
-                 "method:cuda(self, device=None); requires_grad_(self, requires_grad=True)", identityRule);
-    add("contiguous", "contiguous(self, memory_format=None)", [](const Args& args) -> Datum { return contiguous(args.input()); }, MayAlias);
+    add("alias",
+        "alias|detach|detach_|lift_fresh|lift|positive|resolve_conj|resolve_neg|op:pos|np:positive|prim:data|method:"
+        "cpu|nn:Identity|onnx:Identity(self);"
+        "method:cuda(self, device=None); requires_grad_(self, requires_grad=True)",
+        identityRule);
+    add(
+        "contiguous", "contiguous(self, memory_format=None)",
+        [](const Args& args) -> Datum { return contiguous(args.input()); }, MayAlias);
     table.add("clone", Family::Layout, Elementwise, "clone|_clone_dim_order|np:copy(self, memory_format=None)",
               [](const Args& args) -> Datum { return copyOf(args.input()); });
 }
