@@ -1,6 +1,7 @@
 #include "core/eval/feed.h"
 
 #include "core/base/error.h"
+#include "core/eval/npy.h"
 #include "core/ir/names.h"
 #include "core/ir/traversal.h"
 #include "core/ops/array/layout.h"
@@ -80,7 +81,8 @@ std::optional<Datum> Feed::given(const Graph& graph, NodeId id) const
     if (declared.kind == Type::Kind::Scalar)
         return ops::cast(ops::reshape(array, {}), declared.dtype == DType::Unknown ? array.dtype() : declared.dtype)
             .asWeak();
-    if (graph.dialect() == Dialect::Concrete && declared.dtype != DType::Unknown)
+    if ((graph.dialect() == Dialect::Concrete && declared.dtype != DType::Unknown)
+        || isSavedAs(declared.dtype, tensor->dtype()))
         return ops::cast(array, declared.dtype);
     if (contradicts(declared, tensor->type())) {
         throw Unevaluable(fmt::format("{} is declared {}, but the given tensor is {}", keyOf(graph, id),

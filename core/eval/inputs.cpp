@@ -97,7 +97,8 @@ Graph attachInputs(Graph graph, const Inputs& inputs)
             continue;
         Value value = original.value(node.result());
         const bool isParameter = ops::isParameter(original, node.result());
-        const bool isConverted = value.type.kind == Type::Kind::Scalar || original.dialect() == Dialect::Concrete;
+        const bool isConverted = value.type.kind == Type::Kind::Scalar || original.dialect() == Dialect::Concrete
+            || isSavedAs(value.type.dtype, tensor->dtype());
         // A pass may have reshaped a parameter since its values were saved.
         if (isConverted || (isParameter && contradicts(value.type, tensor->type())))
             continue;

@@ -101,6 +101,11 @@ Tensor readNpy(const std::string& path)
     }
 }
 
+bool isSavedAs(DType dtype, DType saved)
+{
+    return ops::hasKernels(dtype) && descriptorOf(dtype).empty() && saved == (isFloat(dtype) ? DType::F32 : DType::I8);
+}
+
 std::string npyBytes(const Tensor& tensor)
 {
     const std::string descriptor = descriptorOf(tensor.dtype());

@@ -14,4 +14,7 @@ Tensor readNpy(const std::string& path);
 /// i8.
 std::string npyBytes(const Tensor& tensor);
 
+/// Whether `saved` is what npyBytes widens `dtype` to.
+bool isSavedAs(DType dtype, DType saved);
+
 } // namespace fuselens::eval

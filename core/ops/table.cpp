@@ -23,8 +23,7 @@ std::string spellingOf(const Signature& signature)
 
 Table::Table()
 {
-    for (const auto enterFamily : families)
-        enterFamily(*this);
+    enterOperators(*this);
     for (const auto& [name, definition] : definitions_)
         sorted_.push_back(&definition);
 }

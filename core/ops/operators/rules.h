@@ -6,7 +6,6 @@
 #include "core/ops/array/layout.h"
 #include "core/ops/array/reduce.h"
 #include "core/ops/array/selection.h"
-#include "core/ops/operators/families.h"
 
 #include <fmt/core.h>
 

@@ -1,0 +1,236 @@
+// Branches, loops and the other operators that run nested graphs.
+#include "core/ops/operators/rules.h"
+
+namespace fuselens::ops {
+
+namespace {
+
+/// Stops a loop whose condition never fails.
+constexpr std::int64_t mostTurns = 1'000'000;
+
+BlockId bodyNamed(const Args& args, std::string_view name, std::size_t position)
+{
+    const std::vector<BlockId>& bodies = args.call().node().bodies;
+    const auto named =
+        std::ranges::find_if(bodies, [&](BlockId body) { return args.call().graph().block(body).name == name; });
+    if (named == bodies.end() && position >= bodies.size())
+        conventionFault(fmt::format("it has no {}", name));
+    return named != bodies.end() ? *named : bodies[position];
+}
+
+/// What a body returns, as one tuple if it is an FX module.
+Datum resultOf(const Args& args, BlockId body, Data inputs, bool taken = true)
+{
+    Data outputs = args.machine().run(body, std::move(inputs), taken);
+    if (context().dialect == Dialect::Fx && outputs.size() == 1)
+        return outputs.front();
+    return Datum::results(std::move(outputs));
+}
+
+std::optional<bool> knownTruth(const Datum& condition)
+{
+    try {
+        return condition.truth();
+    } catch (const Undecided&) {
+        return std::nullopt;
+    }
+}
+
+Datum branch(const Args& args, BlockId ifTrue, BlockId ifFalse, const Data& inputs)
+{
+    if (context().evaluating())
+        return resultOf(args, args.flag("condition") ? ifTrue : ifFalse, inputs);
+    const std::optional<bool> known = knownTruth(args["condition"]);
+    const Datum first = resultOf(args, ifTrue, inputs, known != false);
+    const Datum second = resultOf(args, ifFalse, inputs, known != true);
+    return known ? (*known ? first : second) : either(first, second);
+}
+
+/// Infers a loop: widens the carried values until a turn keeps them as they are, and returns them.
+Data settledCarry(Data carried, const std::function<Data(const Data&)>& turn)
+{
+    // What is known of the first turn alone would make branches within the body look decided.
+    for (Datum& value : carried)
+        value = Datum::of(value.type());
+    constexpr int mostWidenings = 2;
+    for (int round = 0; round <= mostWidenings; ++round) {
+        Data next = turn(carried);
+        next.resize(carried.size());
+        for (std::size_t i = 0; i < next.size(); ++i)
+            next[i] = round + 1 < mostWidenings || either(carried[i], next[i]) == carried[i]
+                ? either(carried[i], next[i])
+                : Datum();
+        if (next == carried)
+            break;
+        carried = std::move(next);
+    }
+    return carried;
+}
+
+/// One result for each of a loop's per-turn outputs: those of all turns, stacked.
+class ScanOutputs {
+public:
+    void add(const Data& outputs, std::size_t first)
+    {
+        columns_.resize(outputs.size() - std::min(first, outputs.size()));
+        for (std::size_t i = 0; i < columns_.size(); ++i) {
+            if (!context().evaluating())
+                columns_[i].clear();
+            columns_[i].push_back(outputs[first + i].array());
+        }
+    }
+
+    /// `turns` is for inference, which has seen one turn only.
+    Arrays stacked(Dim turns) const
+    {
+        Arrays results;
+        for (const Arrays& column : columns_) {
+            const Array one = unsqueeze(column.front(), 0).withoutCells();
+            if (context().evaluating())
+                results.push_back(stack(column, 0));
+            else
+                results.push_back(one.isRanked() ? stepped(one, 0, 0, turns, 1) : one);
+        }
+        return results;
+    }
+
+private:
+    std::vector<Arrays> columns_;
+};
+
+/// ONNX's Loop and TorchScript's, whose body is not handed the condition.
+Datum countedLoop(const Args& args)
+{
+    const BlockId body = bodyNamed(args, "body", 0);
+    Data carried = args["carried"].items();
+    const std::size_t count = carried.size();
+    bool continues = !context().evaluating() || !args.given("condition") || args.flag("condition");
+    ScanOutputs scans;
+    const auto turn = [&](Dim index, Data inputs) {
+        const Array condition = context().evaluating() ? full({}, 1, DType::Bool) : Array::typed(DType::Bool, {});
+        const Data leading = args.isOnnx() ? Data{Array::ofSizes({}, {index}), condition} : Data{index};
+        inputs.insert(inputs.begin(), leading.begin(), leading.end());
+        const Data outputs = args.machine().run(body, std::move(inputs));
+        if (outputs.size() <= count)
+            throw Undecided{}; // Lint reports the body's signature.
+        continues = !context().evaluating() || !args.given("condition") || outputs.front().truth();
+        scans.add(outputs, count + 1);
+        return Data(outputs.begin() + 1, outputs.begin() + 1 + static_cast<std::ptrdiff_t>(count));
+    };
+    if (!context().evaluating())
+        carried = settledCarry(carried, [&](const Data& inputs) { return turn({}, inputs); });
+    const std::int64_t limit =
+        context().evaluating() ? (args.given("trips") ? args.integer("trips") : mostTurns + 1) : 0;
+    for (std::int64_t i = 0; i < limit && continues; ++i) {
+        if (i == mostTurns)
+            unsupported("a loop of more than a million turns");
+        carried = turn(i, std::move(carried));
+    }
+    std::ranges::copy(scans.stacked({}), std::back_inserter(carried));
+    return Datum::results(std::move(carried));
+}
+
+Datum scanLoop(const Args& args)
+{
+    const BlockId body = bodyNamed(args, "body", 0);
+    const Data& operands = args["operands"].items();
+    const std::int64_t scanned = args.integer("num_scan_inputs");
+    if (scanned < 1 || scanned > std::ssize(operands))
+        conventionFault(fmt::format("it cannot scan {} of {} inputs", scanned, operands.size()));
+    Data carried(operands.begin(), operands.end() - scanned);
+    const std::size_t count = carried.size();
+    const Ints axes = args.perAxis("scan_input_axes", static_cast<int>(scanned), 0);
+    const Ints directions = args.perAxis("scan_input_directions", static_cast<int>(scanned), 0);
+    const Dim turns = operands[count].array().dim(axes.front());
+    ScanOutputs scans;
+    const auto turn = [&](Dim index, Data inputs) {
+        for (std::size_t i = 0; i < axes.size(); ++i)
+            inputs.emplace_back(
+                select(operands[count + i].array(), axes[i], directions[i] != 0 ? turns - 1 - index : index));
+        Data outputs = args.machine().run(body, std::move(inputs));
+        scans.add(outputs, count);
+        outputs.resize(count);
+        return outputs;
+    };
+    if (!context().evaluating())
+        carried = settledCarry(carried, [&](const Data& inputs) { return turn({}, inputs); });
+    for (std::int64_t i = 0; context().evaluating() && i < turns.number(); ++i)
+        carried = turn(i, std::move(carried));
+    const Arrays stacked = scans.stacked(turns);
+    const Ints resultAxes = args.perAxis("scan_output_axes", static_cast<int>(stacked.size()), 0);
+    const Ints resultDirections = args.perAxis("scan_output_directions", static_cast<int>(stacked.size()), 0);
+    for (std::size_t i = 0; i < stacked.size(); ++i)
+        carried.emplace_back(moveAxis(resultDirections[i] != 0 ? flip(stacked[i], 0) : stacked[i], 0, resultAxes[i]));
+    return Datum::results(std::move(carried));
+}
+
+Datum whileLoop(const Args& args)
+{
+    const auto call = [&](const char* function, Data inputs) {
+        std::ranges::copy(args["additional_inputs"].items(), std::back_inserter(inputs));
+        return flattened({resultOf(args, args[function].block(), std::move(inputs))});
+    };
+    Data carried = args["carried_inputs"].items();
+    if (!context().evaluating()) {
+        carried = settledCarry(carried, [&](const Data& inputs) { return call("body_fn", inputs); });
+        call("cond_fn", carried);
+    }
+    for (std::int64_t i = 0; context().evaluating() && call("cond_fn", carried).at(0).truth(); ++i) {
+        if (i == mostTurns)
+            unsupported("a loop of more than a million turns");
+        carried = call("body_fn", std::move(carried));
+    }
+    return Datum::results(std::move(carried));
+}
+
+Datum mapLoop(const Args& args)
+{
+    const Arrays mapped = args.tensors("xs");
+    const Dim turns = mapped.at(0).dim(0);
+    ScanOutputs scans;
+    for (std::int64_t i = 0; i < (context().evaluating() ? turns.number() : 1); ++i) {
+        Data inputs;
+        for (const Array& whole : mapped)
+            inputs.emplace_back(select(whole, 0, context().evaluating() ? Dim(i) : Dim()));
+        std::ranges::copy(args["operands"].items(), std::back_inserter(inputs));
+        scans.add(flattened({resultOf(args, args["function"].block(), std::move(inputs))}), 0);
+    }
+    return Datum::listOf(scans.stacked(turns));
+}
+
+Datum wrapped(const Args& args)
+{
+    // Autocast changes the dtypes of the operators inside, which their rules know nothing of.
+    if (args.flag("autocasts"))
+        unsupported("a region under autocast");
+    return resultOf(args, args["function"].block(), args["operands"].items());
+}
+
+} // namespace
+
+void enterControl(Table& table)
+{
+    const auto add = [&](const char* name, Trait traits, const char* signatures, Rule rule) {
+        return table.add(name, Family::Control, ControlFlow | traits, signatures, rule);
+    };
+    add("cond", Container, "cond(pred>condition, true_fn, false_fn, operands=[])", [](const Args& args) {
+        return branch(args, args["true_fn"].block(), args["false_fn"].block(), args["operands"].items());
+    }).also("prim:If|onnx:If(condition)", [](const Args& args) {
+        return branch(args, bodyNamed(args, "then_branch", 0), bodyNamed(args, "else_branch", 1), {});
+    });
+    add("loop", Plain, "prim:Loop(trips, condition, **carried); onnx:Loop(trips=None, condition=None, **carried)",
+        countedLoop);
+    add("scan", Plain,
+        "onnx9:Scan(**operands / num_scan_inputs, scan_input_axes=None, scan_input_directions=None, "
+        "scan_output_axes=None, scan_output_directions=None)",
+        scanLoop);
+    add("while_loop", Container, "while_loop(cond_fn, body_fn, carried_inputs, additional_inputs=[])", whileLoop);
+    add("map", Plain, "map_impl(function, xs, operands)", mapLoop);
+    add("wrap", Container,
+        "wrap(function, **operands); wrap_with_set_grad_enabled(enabled, function, **operands);"
+        "wrap_with_autocast(device_type, dtype, enabled>autocasts, cache_enabled, function, **operands);"
+        "invoke_subgraph(function, identifier, **operands)",
+        wrapped);
+}
+
+} // namespace fuselens::ops

@@ -1,0 +1,53 @@
+#include "core/ops/operators/families.h"
+
+namespace fuselens::ops {
+
+// Each is the last function in the file of its name.
+void enterArithmetic(Table& table);
+void enterMath(Table& table);
+void enterActivations(Table& table);
+void enterReductions(Table& table);
+void enterMatrices(Table& table);
+void enterAttention(Table& table);
+void enterRecurrent(Table& table);
+void enterConvolutions(Table& table);
+void enterPooling(Table& table);
+void enterResizing(Table& table);
+void enterNormalizations(Table& table);
+void enterNormalizationGradients(Table& table);
+void enterLosses(Table& table);
+void enterQuantization(Table& table);
+void enterViews(Table& table);
+void enterJoining(Table& table);
+void enterIndexing(Table& table);
+void enterCreation(Table& table);
+void enterStructure(Table& table);
+void enterSequences(Table& table);
+void enterControl(Table& table);
+
+void enterOperators(Table& table)
+{
+    enterArithmetic(table);
+    enterMath(table);
+    enterActivations(table);
+    enterReductions(table);
+    enterMatrices(table);
+    enterAttention(table);
+    enterRecurrent(table);
+    enterConvolutions(table);
+    enterPooling(table);
+    enterResizing(table);
+    enterNormalizations(table);
+    enterNormalizationGradients(table);
+    enterLosses(table);
+    enterQuantization(table);
+    enterViews(table);
+    enterJoining(table);
+    enterIndexing(table);
+    enterCreation(table);
+    enterStructure(table);
+    enterSequences(table);
+    enterControl(table);
+}
+
+} // namespace fuselens::ops
