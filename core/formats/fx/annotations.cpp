@@ -11,7 +11,7 @@ namespace {
 DType dtypeOfExpression(std::string_view expression)
 {
     const std::string_view head = before(expression, "(");
-    if (isOneOf(head, "Eq Ne And Or Not True False") || expression.find_first_of("<>&|") != nowhere)
+    if (isOneOf(head, "Eq Ne And Or Not True False") || expression.find_first_of("<>=&|") != nowhere)
         return DType::Bool;
     if (head.ends_with("ToInt"))
         return DType::I64;

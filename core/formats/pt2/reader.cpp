@@ -121,19 +121,22 @@ private:
             node.source = sourceOfStackTrace(text(trace));
         node.scope = scopeOf(member(member(json, "metadata"), "nn_module_stack"));
 
+        const bool isHigherOrder = contains(target, "higher_order");
         constexpr int keywordKind = 2;
         for (const Json& input : json.at("inputs")) {
             // Before the schema had kinds it left out defaults, so only a name says which argument is meant.
             const Json& kind = member(input, "kind");
             const bool named =
                 kind.is_null() ? target.starts_with("torch.ops.") && !node.arguments.empty() : kind == keywordKind;
-            const Attribute value = argument(input.at("arg"), node, depth_);
+            Attribute value = argument(input.at("arg"), node, depth_);
+            if (isHigherOrder && value.isSequence())
+                value = Attribute::nest(Attribute::Kind::Tuple, value.items());
             node.arguments.push_back({Symbol(named ? text(input.at("name")) : ""), value});
         }
 
         const Json& outputs = json.at("outputs");
         const bool returnsTuple =
-            contains(target, "higher_order") && member(json, "is_hop_single_tensor_return") != true;
+            isHigherOrder && member(json, "is_hop_single_tensor_return") != true;
         if (outputs.size() == 1 && !returnsTuple && !nameIn(outputs.front()).empty()) {
             append(std::move(node), nameIn(outputs.front()));
             return;

@@ -10,6 +10,18 @@ namespace fuselens::formats {
 
 namespace {
 
+std::string_view infixOf(std::string_view head)
+{
+    constexpr std::pair<std::string_view, std::string_view> tokens[] = {
+        {"Add", " + "}, {"Mul", "*"}, {"Pow", "**"}, {"FloorDiv", "//"}, {"GreaterThan", " >= "}, {"LessThan", " <= "},
+        {"StrictGreaterThan", " > "}, {"StrictLessThan", " < "}, {"Equality", " == "}, {"Unequality", " != "}};
+    for (const auto& [known, token] : tokens) {
+        if (known == head)
+            return token;
+    }
+    return {};
+}
+
 std::string expressionText(const Attribute& expression, bool isFactor)
 {
     const Arguments& items = expression.items();
@@ -19,14 +31,10 @@ std::string expressionText(const Attribute& expression, bool isFactor)
     if ((head == "Symbol" || head == "Integer" || head == "Float") && !items.empty())
         return expressionText(items.front().value, isFactor);
 
-    const std::string_view infix = head == "Add" ? " + "
-        : head == "Mul"                          ? "*"
-        : head == "Pow"                          ? "**"
-        : head == "FloorDiv"                     ? "//"
-                                                 : "";
+    const std::string_view infix = infixOf(head.view());
     std::string text;
     for (const Argument& item : items) {
-        const std::string part = expressionText(item.value, !infix.empty() && head != "Add");
+        const std::string part = expressionText(item.value, !infix.empty() && !infix.starts_with(' '));
         if (head == "Add" && part.starts_with('-') && !text.empty())
             appendItem(text, std::string_view(part).substr(1), " - ");
         else

@@ -23,6 +23,12 @@ bool bracketsClose(std::string_view line)
     return count("([{") <= count(")]}");
 }
 
+/// Logs and prose quote the first line of the user's own `forward`, which looks like a graph that is cut short.
+bool isBareHeading(const Entry& entry)
+{
+    return std::ranges::all_of(entry.graph.nodes(), [&](NodeId id) { return entry.graph.node(id).kind == NodeKind::Input; });
+}
+
 } // namespace
 
 void TextDump::readEach(std::string_view marker, Opening opening, const std::function<Graph(Scanner&)>& read)
@@ -89,13 +95,15 @@ void TextDump::acceptAsCutShort(const SyntaxError& error, Opening opening, Graph
 
 Dump TextDump::finish() &&
 {
-    if (graphs_.empty() && !failures_.empty())
+    if (!failures_.empty() && std::ranges::all_of(graphs_, isBareHeading))
         throw failures_.front();
     if (graphs_.empty())
         throw Error(trimmed(text_).empty() ? "the file is empty"
                                            : "no graph found: expected a dump of torch.fx, TorchScript or Concrete, "
                                              "an ONNX model, a .pt2 archive or a .flg file");
-    std::ranges::stable_sort(graphs_, {}, &Entry::line);
+    std::ranges::sort(graphs_, {}, &Entry::line);
+    if (!std::ranges::all_of(graphs_, isBareHeading))
+        std::erase_if(graphs_, [&, last = graphs_.back().line](const Entry& entry) { return entry.line < last && isBareHeading(entry); });
     Dump dump{std::string(nameOf(graphs_.front().graph.dialect())), std::move(graphs_), {}};
     for (const Error& failure : failures_)
         dump.notices.push_back(fmt::format("A graph was passed over, at {}.", failure.what()));

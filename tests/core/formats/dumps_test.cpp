@@ -146,7 +146,7 @@ private slots:
     {
         const std::string log =
             eachLine("TRACED GRAPH\n ===== Forward graph 0 =====\n" + textOf("fx/dynamo.readable.txt"), "I01 a.py:1] ")
-            + "a warning\n"
+            + "[trace] def forward(self, x):\n[trace] LOAD_FAST x\n"
             + eachLine("After Peephole: \n" + textOf("jit/pointwise.fused_static.txt"), "[DUMP b.cpp:2] ")
             + "def forward(self, x):\n  y = x x\n  return y\n" + textOf("fx/cond.export.txt");
         const formats::Dump dump = formats::readBytes(log, "log");

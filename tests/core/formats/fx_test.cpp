@@ -200,7 +200,7 @@ private slots:
                  Tensor::of<float>(DType::F32, {3, 2}, {0, 3, 1, 4, 2, 5}));
         QVERIFY(named(graph, "p_w").lifted);
         QCOMPARE(typeOf(graph, "reshape"), "f32[2*s77]");
-        QCOMPARE(callOf(graph, "cond"), "torch.ops.higher_order.cond(gt, true_graph_0, false_graph_0, [matmul])");
+        QCOMPARE(callOf(graph, "cond"), "torch.ops.higher_order.cond(gt, true_graph_0, false_graph_0, (matmul,))");
         QCOMPARE(callOf(graph, "getitem"), "operator.getitem(cond, 0)");
         QCOMPARE(callOf(graph, "true_graph_0/sin"), "torch.ops.aten.sin.default(matmul)");
         QVERIFY_THROWS_EXCEPTION(Error, parse(readFile(testing::dataPath("formats/pt2/cond.pt2")).substr(0, 1000)));
