@@ -23,6 +23,16 @@ bool opensGraph(Scanner scanner)
     return true;
 }
 
+/// A number, or an array of them as NumPy prints it.
+bool isNumeric(std::string_view text)
+{
+    return contains(text, " ... ")
+        ? text.starts_with('[') && text.ends_with(']')
+        : !text.empty() && std::ranges::all_of(wordsIn(text, "[], "), [](std::string_view word) {
+              return parseReal(word) || isOneOf(word, "True False");
+          });
+}
+
 /// EncryptedTensor<uint3, shape=(2, 2)>
 Type readType(Scanner& line)
 {
@@ -193,7 +203,7 @@ private:
             text.expect("(");
             parser.items(node.arguments, ")");
         } else {
-            if (whole.empty() || !type.staticShape())
+            if (!isNumeric(whole) || !type.staticShape())
                 text.fail("an input, a constant of known shape or a call");
             return {.kind = NodeKind::Constant,
                     .arguments = {{Symbol("value"), Attribute::tensor(constantOf(whole, type))}},

@@ -135,8 +135,7 @@ private:
         }
 
         const Json& outputs = json.at("outputs");
-        const bool returnsTuple =
-            isHigherOrder && member(json, "is_hop_single_tensor_return") != true;
+        const bool returnsTuple = isHigherOrder && member(json, "is_hop_single_tensor_return") != true;
         if (outputs.size() == 1 && !returnsTuple && !nameIn(outputs.front()).empty()) {
             append(std::move(node), nameIn(outputs.front()));
             return;

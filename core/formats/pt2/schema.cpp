@@ -12,9 +12,16 @@ namespace {
 
 std::string_view infixOf(std::string_view head)
 {
-    constexpr std::pair<std::string_view, std::string_view> tokens[] = {
-        {"Add", " + "}, {"Mul", "*"}, {"Pow", "**"}, {"FloorDiv", "//"}, {"GreaterThan", " >= "}, {"LessThan", " <= "},
-        {"StrictGreaterThan", " > "}, {"StrictLessThan", " < "}, {"Equality", " == "}, {"Unequality", " != "}};
+    constexpr std::pair<std::string_view, std::string_view> tokens[] = {{"Add", " + "},
+                                                                        {"Mul", "*"},
+                                                                        {"Pow", "**"},
+                                                                        {"FloorDiv", "//"},
+                                                                        {"GreaterThan", " >= "},
+                                                                        {"LessThan", " <= "},
+                                                                        {"StrictGreaterThan", " > "},
+                                                                        {"StrictLessThan", " < "},
+                                                                        {"Equality", " == "},
+                                                                        {"Unequality", " != "}};
     for (const auto& [known, token] : tokens) {
         if (known == head)
             return token;

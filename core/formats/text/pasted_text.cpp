@@ -73,7 +73,8 @@ std::size_t blankPrefixAround(std::string& text, std::size_t marker)
     const std::string_view lead = std::string_view(text).substr(marker - reach, reach);
     const std::size_t lineEnd = lead.rfind('\n');
     const std::string prefix(trimmed(lead.substr(lineEnd + 1)));
-    if (prefix.empty() || isNameCharacter(lead.back()) || (lineEnd == nowhere && reach < marker))
+    if (prefix.empty() || prefix.starts_with('%') || isNameCharacter(lead.back())
+        || (lineEnd == nowhere && reach < marker))
         return marker + 1;
 
     const auto blank = [&](const Scanner& line) {
@@ -108,7 +109,7 @@ std::string plainText(std::string bytes)
 void blankLinePrefixes(std::string& text)
 {
     static constexpr std::array<std::string_view, 6> openings{"def forward(", "graph():", "graph(%",
-                                                              "opcode  ",     "%0 = ",    "fuselens "};
+                                                              "opcode  ",     "%0 = ",    "flg 1 "};
     for (const std::string_view opening : openings) {
         std::size_t at = 0;
         while (const void* found = memmem(text.data() + at, text.size() - at, opening.data(), opening.size()))

@@ -44,10 +44,7 @@ public:
         return atEnd() ? '\n' : text_[at_];
     }
     /// A token is never empty.
-    bool sees(std::string_view token)
-    {
-        return peek() == token.front() && rest().starts_with(token);
-    }
+    bool sees(std::string_view token) { return peek() == token.front() && rest().starts_with(token); }
     bool eat(std::string_view token)
     {
         const bool seen = sees(token);

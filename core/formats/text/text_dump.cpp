@@ -26,7 +26,8 @@ bool bracketsClose(std::string_view line)
 /// Logs and prose quote the first line of the user's own `forward`, which looks like a graph that is cut short.
 bool isBareHeading(const Entry& entry)
 {
-    return std::ranges::all_of(entry.graph.nodes(), [&](NodeId id) { return entry.graph.node(id).kind == NodeKind::Input; });
+    return std::ranges::all_of(entry.graph.nodes(),
+                               [&](NodeId id) { return entry.graph.node(id).kind == NodeKind::Input; });
 }
 
 } // namespace
@@ -103,7 +104,9 @@ Dump TextDump::finish() &&
                                              "an ONNX model, a .pt2 archive or a .flg file");
     std::ranges::sort(graphs_, {}, &Entry::line);
     if (!std::ranges::all_of(graphs_, isBareHeading))
-        std::erase_if(graphs_, [&, last = graphs_.back().line](const Entry& entry) { return entry.line < last && isBareHeading(entry); });
+        std::erase_if(graphs_, [&, last = graphs_.back().line](const Entry& entry) {
+            return entry.line < last && isBareHeading(entry);
+        });
     Dump dump{std::string(nameOf(graphs_.front().graph.dialect())), std::move(graphs_), {}};
     for (const Error& failure : failures_)
         dump.notices.push_back(fmt::format("A graph was passed over, at {}.", failure.what()));
