@@ -34,6 +34,17 @@ void appendBox(std::string& json, const Diagram& diagram, BoxKey key, const Rect
     json += "]}";
 }
 
+void appendLanes(std::string& json, const Grid& grid, const Edge& edge, int top)
+{
+    int row = top + edge.startRow();
+    for (std::size_t i = 0; i < edge.lanes.size(); ++i) {
+        const Point point = grid.point(edge.lanes[i], ++row * double{grid.pitch()} + grid.depth() / 2);
+        fmt::format_to(std::back_inserter(json), "{}[{},{}]", i == 0 ? R"(,"via":[)" : ",", std::lround(point.x),
+                       std::lround(point.y));
+    }
+    json += edge.lanes.empty() ? "" : "]";
+}
+
 } // namespace
 
 std::string toJson(const Drawing& drawing, const Diagram& diagram)
@@ -52,7 +63,9 @@ std::string toJson(const Drawing& drawing, const Diagram& diagram)
             startItem();
             appendString(json += R"({"from":)", diagram.nameOf(edge.from));
             appendString(json += R"(,"to":)", diagram.nameOf(edge.to));
-            json += edge.stub ? R"(,"stub":true})" : R"(,"stub":false})";
+            json += edge.stub ? R"(,"stub":true)" : R"(,"stub":false)";
+            appendLanes(json, drawing.grid(), edge, drawing.firstRow(band));
+            json += '}';
         }
     }
     json += "\n]}\n";

@@ -1,0 +1,381 @@
+#include "core/base/error.h"
+#include "core/ir/names.h"
+#include "core/rewrite/rewriter.h"
+#include "tests/support/graphs.h"
+#include "tests/support/models.h"
+#include "ui/canvas/captions.h"
+#include "ui/canvas/folder.h"
+#include "ui/canvas/graph_view.h"
+#include "ui/canvas/shapes.h"
+#include "ui/explore/reach.h"
+#include "ui/explore/search.h"
+#include "ui/export/picture.h"
+
+#include <QLabel>
+#include <QSignalSpy>
+#include <QTest>
+#include <QTextDocument>
+#include <QXmlStreamReader>
+
+using namespace fuselens;
+using namespace fuselens::testing;
+using namespace fuselens::ui;
+
+namespace {
+
+/// A view on screen, with a Trace in it.
+class Shown {
+public:
+    explicit Shown(Graph graph, const std::string& passes = "", std::size_t position = 0)
+        : cursor(traceOfPasses(std::move(graph), passes))
+    {
+        view.resize(1000, 700);
+        view.setAnimated(false);
+        view.show();
+        seek(position);
+    }
+
+    void settle()
+    {
+        if (!QTest::qWaitFor([&] { return view.isDrawn(); }, 60'000))
+            qFatal("The view was never drawn.");
+    }
+
+    void seek(std::size_t position)
+    {
+        cursor.seek(position);
+        view.present(cursor.sharedTrace(), cursor);
+        settle();
+    }
+
+    NodeId operator[](std::string_view name) const { return nodeNamed(cursor.trace().input().graph, name); }
+    QPoint middleOf(NodeId node, Sides side = Sides::After) const
+    {
+        return view.rectInPane(node, side).center().toPoint();
+    }
+    bool sees(NodeId node, Sides side = Sides::After) const
+    {
+        return QRectF(view.pane(side)->rect()).contains(view.rectInPane(node, side));
+    }
+    const Scene& after() const { return *view.scenes()->after; }
+
+    void click(NodeId node, Qt::KeyboardModifiers modifiers = {})
+    {
+        QTest::mouseClick(view.pane(), Qt::LeftButton, modifiers, middleOf(node));
+    }
+
+    void press(Qt::Key key)
+    {
+        QTest::keyClick(&view, key);
+        settle();
+    }
+
+    void drag(QPoint from, QPoint to, Qt::KeyboardModifiers modifiers = {})
+    {
+        QTest::mousePress(view.pane(), Qt::LeftButton, modifiers, from);
+        QMouseEvent move(QEvent::MouseMove, to, view.pane()->mapToGlobal(to), Qt::NoButton, Qt::LeftButton, modifiers);
+        QCoreApplication::sendEvent(view.pane(), &move);
+        QTest::mouseRelease(view.pane(), Qt::LeftButton, modifiers, to);
+    }
+
+    /// The fill of a box, read from the screen at a spot that has no text.
+    QColor fillOf(NodeId node, Sides side = Sides::After) const
+    {
+        const QRectF rect = view.rectInPane(node, side);
+        return view.pane(side)->grab().toImage().pixelColor(
+            QPointF(rect.left() + rect.width() * 0.2, rect.bottom() - rect.height() * 0.1).toPoint());
+    }
+
+    trace::Cursor cursor;
+    GraphView view;
+};
+
+QStringList textsIn(const QByteArray& svg)
+{
+    QStringList texts;
+    QXmlStreamReader reader(svg);
+    while (!reader.atEnd()) {
+        if (reader.readNext() == QXmlStreamReader::StartElement && reader.name() == u"text")
+            texts << reader.readElementText();
+    }
+    return reader.hasError() ? QStringList{reader.errorString()} : texts;
+}
+
+std::set<std::string> namesOf(const Graph& graph, const std::vector<NodeId>& nodes)
+{
+    const std::vector<std::string> names = qualifiedNames(graph, nodes);
+    return {names.begin(), names.end()};
+}
+
+} // namespace
+
+class CanvasTest : public QObject {
+    Q_OBJECT
+
+private slots:
+    void aStepShowsWhatItConsumedAndProduced()
+    {
+        Shown shown(graphOf(decoderLines(8)), "fuse-pointwise");
+        QVERIFY(shown.view.pane(Sides::Before)->isHidden());
+        for (const std::size_t position : {9, 1, 16}) {
+            shown.seek(position);
+            const Step& step = *shown.cursor.step();
+            for (const NodeId member : step.consumed) {
+                QVERIFY(shown.sees(member, Sides::Before));
+                QCOMPARE(shown.fillOf(member, Sides::Before), theme::light().consumed.pale);
+            }
+            QCOMPARE(shown.fillOf(step.produced.front()), theme::light().accent.pale);
+            QVERIFY(shown.view.scenes()->beforeShift.isNull());
+            QVERIFY(!shown.view.scenes()->before->hull.isEmpty());
+        }
+    }
+
+    void theSidesAreLinked()
+    {
+        Shown shown(graphOf(decoderLines(2)), "fuse-pointwise", 1);
+        const QPoint was = shown.middleOf(shown["h0"], Sides::Before);
+        shown.drag({5, 300}, {25, 260});
+        QVERIFY((shown.middleOf(shown["h0"], Sides::Before) - was - QPoint(20, -40)).manhattanLength() <= 2);
+
+        const QPoint under = shown.middleOf(shown["h0"]);
+        const double zoom = shown.view.zoom();
+        QWheelEvent wheel(under, under, {}, {0, 120}, {}, {}, Qt::NoScrollPhase, false);
+        QCoreApplication::sendEvent(shown.view.pane(), &wheel);
+        QVERIFY(shown.view.zoom() > zoom);
+        QVERIFY((shown.middleOf(shown["h0"], Sides::Before) - under).manhattanLength() <= 3);
+
+        shown.view.flip();
+        QVERIFY(shown.view.pane(Sides::After)->isHidden());
+        shown.view.flip();
+        QVERIFY(shown.view.pane(Sides::Before)->isHidden());
+    }
+
+    void clicksBandsAndKeysSelect()
+    {
+        Shown shown(graphOf("%x = input\n%a = torch.neg(%x)\n%b = torch.abs(%a)\n%c = torch.exp(%b)\nreturn %c"));
+        QSignalSpy changes(&shown.view, &GraphView::selectionChanged);
+        shown.click(shown["a"]);
+        shown.click(shown["c"], Qt::ShiftModifier);
+        QVERIFY(shown.view.selection() == (std::vector{shown["a"], shown["c"]}));
+        shown.press(Qt::Key_Up);
+        QVERIFY(shown.view.selection() == std::vector{shown["b"]});
+        shown.press(Qt::Key_Down);
+        QVERIFY(shown.view.selection() == std::vector{shown["c"]});
+        shown.press(Qt::Key_Escape);
+        shown.drag(shown.middleOf(shown["x"]) - QPoint(150, 0), shown.middleOf(shown["a"]), Qt::ShiftModifier);
+        QVERIFY(shown.view.selection() == (std::vector{shown["x"], shown["a"]}));
+        shown.view.setSelection({shown["b"]});
+        QCOMPARE(changes.size(), 6);
+    }
+
+    void aResultCanBeDraggedToAnOperand()
+    {
+        Shown shown(graphOf("%x = input\n%a = torch.neg(%x)\n%b = torch.add(%a, %a)\nreturn %b"));
+        shown.view.setConnectable(true);
+        std::vector<std::pair<ValueId, Use>> requests;
+        connect(&shown.view, &GraphView::connectRequested,
+                [&](ValueId value, Use use) { requests.emplace_back(value, use); });
+        for (const std::uint32_t slot : {1, 2}) {
+            shown.drag(shown.view.resultPort(shown["x"]).toPoint(),
+                       shown.view.operandPort({shown["b"], slot}).toPoint());
+            QCOMPARE(requests.size(), slot);
+            QVERIFY(requests.back() == std::pair(shown.after().graph.node(shown["x"]).result(), Use{shown["b"], slot}));
+        }
+    }
+
+    void errorsAreRedAndAMissingOperandIsAGhost()
+    {
+        Shown shown(graphOf("%x = input\n%a = torch.add(%x, %gone)\n%b = torch.neg(%a)\nreturn %b"));
+        const BoxKey ghost = BoxKey::of(shown.after().graph.node(shown["a"]).operands[1]);
+        QCOMPARE(shown.fillOf(shown["a"]), theme::light().error.pale);
+        QCOMPARE(shown.fillOf(shown["b"]), theme::light().box);
+        QCOMPARE(captionOf(shown.after(), ghost).shape, Caption::Shape::Ghost);
+        QVERIFY(shown.after().guiltyEdges == (std::set{std::pair(ghost, BoxKey::of(shown["a"]))}));
+    }
+
+    void selectingANearMissLightsTheNodeToBlame()
+    {
+        Shown shown(graphOf("%x = input\n%sum = torch.add(%x, %x)\n%r = torch.relu(%sum)\n%other = "
+                            "torch.sort(%sum)\nreturn %r, %other"),
+                    "fuse-patterns");
+        QCOMPARE(shown.after().remarksOn(BoxKey::of(shown["sum"])).size(), 1U);
+        const auto margin = [&] {
+            return shown.view.pane()->grab().toImage().pixelColor(
+                shown.middleOf(shown["other"]) - QPoint(static_cast<int>(layout::Grid::boxWidth) / 2 + 2, 0));
+        };
+        QCOMPARE(margin(), theme::light().canvas);
+        shown.click(shown["sum"]);
+        QCOMPARE(margin(), theme::light().warning.pale);
+    }
+
+    void aBodyOpensAndCloses()
+    {
+        Shown shown(graphOf(decoderLines(2)), "fuse-pointwise", 1);
+        const NodeId fused = shown.cursor.step()->produced.front(), member = shown.cursor.step()->consumed.front();
+        const QRectF place = shown.view.rectInPane(fused);
+        shown.click(fused);
+        shown.press(Qt::Key_Return);
+        QVERIFY(shown.after().drawing.find(BoxKey::of(member)));
+        const auto* breadcrumb = shown.view.findChild<QLabel*>("breadcrumb");
+        QVERIFY(breadcrumb->isVisible() && breadcrumb->text().contains(nameOf(shown.after().graph, fused).c_str()));
+        shown.press(Qt::Key_Backspace);
+        QVERIFY(!breadcrumb->isVisible());
+        QCOMPARE(shown.view.rectInPane(fused), place);
+
+        shown.seek(3);
+        shown.view.reveal(member);
+        shown.settle();
+        QCOMPARE(shown.after().graph.owner(shown.after().block), fused);
+    }
+
+    void aStubLeadsToItsOtherEndAndBack()
+    {
+        Shown shown(graphOf(decoderLines(12)));
+        shown.view.reveal(shown["masked10"]);
+        shown.settle();
+        const QRectF box = shown.after().rectOf(BoxKey::of(shown["masked10"]));
+        const QPointF label =
+            shown.middleOf(shown["masked10"]) + (stubRoom(box, false).center() - box.center()) * shown.view.zoom();
+        QTest::mouseClick(shown.view.pane(), Qt::LeftButton, {}, label.toPoint());
+        QVERIFY(shown.view.selection() == std::vector{shown["mask"]});
+        QVERIFY(shown.sees(shown["mask"]) && !shown.sees(shown["masked10"]));
+        shown.view.goBack();
+        shown.settle();
+        QVERIFY(shown.sees(shown["masked10"]));
+        shown.view.goForward();
+        shown.settle();
+        QVERIFY(shown.sees(shown["mask"]));
+    }
+
+    void compactClosesHoles()
+    {
+        Shown shown(graphOf(decoderLines(6)), "fuse-pointwise", 12);
+        shown.view.setAnimated(true);
+        const int rows = shown.after().drawing.rowCount();
+        shown.view.compact();
+        shown.settle();
+        QVERIFY(shown.after().drawing.rowCount() < rows - 10);
+        shown.seek(2);
+        QCOMPARE(shown.after().drawing.rowCount(), rows);
+    }
+
+    void aLargeModelOpensAsItsArchitecture()
+    {
+        Shown shown(graphOf(decoderLines(80)), "fuse-pointwise");
+        QVERIFY(shown.after().drawing.boxCount() <= 6);
+        QVERIFY(shown.view.visibleArea().contains(toQt(shown.after().drawing.bounds())));
+        const Caption layers = captionOf(shown.after(), shown.after().diagram().boxOf(shown["q40"]));
+        QCOMPARE(layers.title + " " + layers.chip, "layers × 80");
+
+        QTest::mouseDClick(shown.view.pane(), Qt::LeftButton, {}, shown.middleOf(shown["q40"]));
+        shown.settle();
+        QCOMPARE(captionOf(shown.after(), shown.after().diagram().boxOf(shown["q0"])).title, "self_attn");
+        QCOMPARE(captionOf(shown.after(), shown.after().diagram().boxOf(shown["q40"])).chip, "× 79");
+
+        shown.seek(77);
+        const NodeId fused = shown.cursor.step()->produced.front();
+        QVERIFY(shown.after().drawing.find(BoxKey::of(fused)) && shown.sees(fused));
+        QVERIFY(shown.after().drawing.boxCount() < 40);
+        shown.click(fused);
+        shown.view.collapseSelected();
+        shown.settle();
+        const BoxKey group = shown.after().diagram().boxOf(fused);
+        QVERIFY(group.isGroup() && shown.after().stateOf(group).produced);
+    }
+
+    void theLatestRequestWins()
+    {
+        Shown shown(graphOf(decoderLines(60)), "fuse-pointwise");
+        for (std::size_t position = 1; position <= 100; ++position) {
+            shown.cursor.seek(position);
+            shown.view.present(shown.cursor.sharedTrace(), shown.cursor);
+            QCoreApplication::processEvents();
+        }
+        shown.settle();
+        QCOMPARE(shown.view.scenes()->position, 100U);
+
+        shown.view.setOptions({.direction = layout::Direction::LeftToRight});
+        shown.view.clear();
+        shown.cursor = trace::Cursor(traceOfPasses(graphOf("%x = input\nreturn %x"), ""));
+        shown.seek(0);
+        QCOMPARE(shown.after().drawing.boxCount(), 2U);
+    }
+
+    void focusHidesTheRest()
+    {
+        Shown shown(graphOf(decoderLines(3)));
+        const Graph graph = shown.after().graph;
+        const std::vector<NodeId> between = pathsBetween(graph, {shown["gated1"], shown["gate1"]});
+        QVERIFY(namesOf(graph, between) == (std::set<std::string>{"gate1", "sigmoid1", "silu1", "gated1"}));
+        QVERIFY(namesOf(graph, descendantsOf(graph, {shown["down2"]}))
+                == (std::set<std::string>{"down2", "x3", "output"}));
+        QCOMPARE(ancestorsOf(graph, {shown["scores0"]}).size(), 6U);
+        QVERIFY(namesOf(graph, neighbourhoodOf(graph, {shown["weights0"]})).contains("scaled0"));
+
+        shown.view.setOptions({.focus = std::make_shared<std::vector<NodeId>>(between)});
+        shown.settle();
+        QCOMPARE(shown.after().drawing.boxCount(), 4U + 2); // And what they read: h1 and up1.
+        shown.view.reveal(shown["q0"]);
+        shown.settle();
+        QVERIFY(shown.sees(shown["q0"]));
+    }
+
+    void search_data()
+    {
+        QTest::addColumn<QString>("query");
+        QTest::addColumn<int>("count");
+        QTest::newRow("name") << "%SILU1" << 1;
+        QTest::newRow("operator") << "op:softmax" << 3;
+        QTest::newRow("type") << "type:f32[8, 8] op:sigmoid" << 3;
+        QTest::newRow("another type") << "type:f16" << 0;
+        QTest::newRow("scope") << "scope:layers.1.mlp op:mm" << 3;
+        QTest::newRow("expression") << "name:/^[qk][01]$/" << 4;
+        QTest::newRow("bad expression") << "/(/" << 0;
+    }
+
+    void search()
+    {
+        QFETCH(QString, query);
+        QFETCH(int, count);
+        const auto trace = traceOfPasses(graphOf(decoderLines(3)), "");
+        QCOMPARE(std::ssize(Query(query).find(trace->input(), Folder(trace, nullptr, {}))), count);
+        QCOMPARE(Query(query).fault().isEmpty(), query != "/(/");
+    }
+
+    void picturesComeInEveryFormat()
+    {
+        const Scenes scenes =
+            SceneMaker().make({trace::Cursor(traceOfPasses(graphOf(decoderLines(30)), "fuse-pointwise"), 5)});
+        Picture pair = Picture::ofStep(scenes);
+        const QStringList texts = textsIn(pair.bytes(PictureFormat::Svg));
+        QVERIFY2(texts.contains("BEFORE") && texts.contains("AFTER") && texts.contains("+"),
+                 qPrintable(texts.join(' ')));
+        QVERIFY(pair.size().height() < 1000);
+        pair.colours = &theme::dark();
+        const QImage image = QImage::fromData(pair.bytes(PictureFormat::Png));
+        QCOMPARE(image.size(), (pair.size() * 2).toSize());
+        QCOMPARE(image.pixelColor(1, 1), theme::dark().canvas);
+        QVERIFY(Picture::ofGraph(scenes).bytes(PictureFormat::Pdf).count("/Type /Page\n") > 3);
+        QCOMPARE(
+            textsIn(
+                Picture::ofSelection(scenes, {nodeNamed(scenes.after->graph, "weights3")}).bytes(PictureFormat::Svg)),
+            (QStringList{"softmax", "f32[8,8]"}));
+        QVERIFY_THROWS_EXCEPTION(Error, pair.save("picture.bmp"));
+    }
+
+    void hostileNamesStayText()
+    {
+        Graph graph = graphOf("%x = input\nreturn %x");
+        const NodeId input = graph.first();
+        Rewriter(graph).update(graph.node(input).result(), {"<b>&\"名\x01\n%1"});
+        const Scenes scenes = SceneMaker().make({trace::Cursor(traceOfPasses(graph, ""))});
+        const QString shown = "<b>&\"名\uFFFD %1";
+        QVERIFY(textsIn(Picture::ofGraph(scenes).bytes(PictureFormat::Svg)).contains(shown));
+        QTextDocument tooltip;
+        tooltip.setHtml(tooltipOf(*scenes.after, BoxKey::of(input)));
+        QVERIFY2(tooltip.toPlainText().startsWith(shown), qPrintable(tooltip.toPlainText()));
+    }
+};
+
+QTEST_MAIN(CanvasTest)
+#include "canvas_test.moc"
