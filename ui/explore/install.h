@@ -4,7 +4,7 @@ namespace fuselens::ui {
 
 class MainWindow;
 
-/// Search, and the commands for finding one's way about the canvas.
+/// Search, and the commands of the View menu that move about the canvas.
 void installExplore(MainWindow& window);
 
 } // namespace fuselens::ui

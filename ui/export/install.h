@@ -4,7 +4,7 @@ namespace fuselens::ui {
 
 class MainWindow;
 
-/// The commands that save or copy a picture.
+/// File > Export Picture and Edit > Copy Picture.
 void installExport(MainWindow& window);
 
 } // namespace fuselens::ui

@@ -174,7 +174,8 @@ private slots:
             ladder += fmt::format(
                 "%l{0} = torch.neg(%v{0})\n%r{0} = torch.abs(%v{0})\n%v{1} = torch.add(%l{0}, %r{0})\n", i, i + 1);
         }
-        for (const Graph& graph : {graphOf(star), graphOf(ladder), chainOfAdds(20'000)}) {
+        for (const Graph& graph :
+             {graphOf(star + "return %u0"), graphOf(ladder + "return %v1000"), chainOfAdds(20'000)}) {
             const Drawing drawing = drawingOf(graph);
             VERIFY_SOUND(drawing, {graph, Graph::root});
             QVERIFY(drawing.bounds().width < 2000);

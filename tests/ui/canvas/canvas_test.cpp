@@ -3,6 +3,7 @@
 #include "core/rewrite/rewriter.h"
 #include "tests/support/graphs.h"
 #include "tests/support/models.h"
+#include "tests/ui/support/shown_view.h"
 #include "ui/canvas/captions.h"
 #include "ui/canvas/folder.h"
 #include "ui/canvas/graph_view.h"
@@ -22,73 +23,6 @@ using namespace fuselens::testing;
 using namespace fuselens::ui;
 
 namespace {
-
-/// A view on screen, with a Trace in it.
-class Shown {
-public:
-    explicit Shown(Graph graph, const std::string& passes = "", std::size_t position = 0)
-        : cursor(traceOfPasses(std::move(graph), passes))
-    {
-        view.resize(1000, 700);
-        view.setAnimated(false);
-        view.show();
-        seek(position);
-    }
-
-    void settle()
-    {
-        if (!QTest::qWaitFor([&] { return view.isDrawn(); }, 60'000))
-            qFatal("The view was never drawn.");
-    }
-
-    void seek(std::size_t position)
-    {
-        cursor.seek(position);
-        view.present(cursor.sharedTrace(), cursor);
-        settle();
-    }
-
-    NodeId operator[](std::string_view name) const { return nodeNamed(cursor.trace().input().graph, name); }
-    QPoint middleOf(NodeId node, Sides side = Sides::After) const
-    {
-        return view.rectInPane(node, side).center().toPoint();
-    }
-    bool sees(NodeId node, Sides side = Sides::After) const
-    {
-        return QRectF(view.pane(side)->rect()).contains(view.rectInPane(node, side));
-    }
-    const Scene& after() const { return *view.scenes()->after; }
-
-    void click(NodeId node, Qt::KeyboardModifiers modifiers = {})
-    {
-        QTest::mouseClick(view.pane(), Qt::LeftButton, modifiers, middleOf(node));
-    }
-
-    void press(Qt::Key key)
-    {
-        QTest::keyClick(&view, key);
-        settle();
-    }
-
-    void drag(QPoint from, QPoint to, Qt::KeyboardModifiers modifiers = {})
-    {
-        QTest::mousePress(view.pane(), Qt::LeftButton, modifiers, from);
-        QMouseEvent move(QEvent::MouseMove, to, view.pane()->mapToGlobal(to), Qt::NoButton, Qt::LeftButton, modifiers);
-        QCoreApplication::sendEvent(view.pane(), &move);
-        QTest::mouseRelease(view.pane(), Qt::LeftButton, modifiers, to);
-    }
-
-    /// The fill of a box, read from the screen at a spot that has no text.
-    QColor fillOf(NodeId node, Sides side = Sides::After) const
-    {
-        const QRectF rect = view.rectInPane(node, side);
-        return view.pane(side)->grab().toImage().pixelColor(
-            QPointF(rect.left() + rect.width() * 0.2, rect.bottom() - rect.height() * 0.1).toPoint());
-    }
-
-    trace::Cursor cursor;
-    GraphView view;
-};
 
 QStringList textsIn(const QByteArray& svg)
 {
@@ -115,7 +49,7 @@ class CanvasTest : public QObject {
 private slots:
     void aStepShowsWhatItConsumedAndProduced()
     {
-        Shown shown(graphOf(decoderLines(8)), "fuse-pointwise");
+        ShownView shown(graphOf(decoderLines(8)), "fuse-pointwise");
         QVERIFY(shown.view.pane(Sides::Before)->isHidden());
         for (const std::size_t position : {9, 1, 16}) {
             shown.seek(position);
@@ -132,7 +66,7 @@ private slots:
 
     void theSidesAreLinked()
     {
-        Shown shown(graphOf(decoderLines(2)), "fuse-pointwise", 1);
+        ShownView shown(graphOf(decoderLines(2)), "fuse-pointwise", 1);
         const QPoint was = shown.middleOf(shown["h0"], Sides::Before);
         shown.drag({5, 300}, {25, 260});
         QVERIFY((shown.middleOf(shown["h0"], Sides::Before) - was - QPoint(20, -40)).manhattanLength() <= 2);
@@ -152,7 +86,7 @@ private slots:
 
     void clicksBandsAndKeysSelect()
     {
-        Shown shown(graphOf("%x = input\n%a = torch.neg(%x)\n%b = torch.abs(%a)\n%c = torch.exp(%b)\nreturn %c"));
+        ShownView shown(graphOf("%x = input\n%a = torch.neg(%x)\n%b = torch.abs(%a)\n%c = torch.exp(%b)\nreturn %c"));
         QSignalSpy changes(&shown.view, &GraphView::selectionChanged);
         shown.click(shown["a"]);
         shown.click(shown["c"], Qt::ShiftModifier);
@@ -170,7 +104,7 @@ private slots:
 
     void aResultCanBeDraggedToAnOperand()
     {
-        Shown shown(graphOf("%x = input\n%a = torch.neg(%x)\n%b = torch.add(%a, %a)\nreturn %b"));
+        ShownView shown(graphOf("%x = input\n%a = torch.neg(%x)\n%b = torch.add(%a, %a)\nreturn %b"));
         shown.view.setConnectable(true);
         std::vector<std::pair<ValueId, Use>> requests;
         connect(&shown.view, &GraphView::connectRequested,
@@ -185,7 +119,7 @@ private slots:
 
     void errorsAreRedAndAMissingOperandIsAGhost()
     {
-        Shown shown(graphOf("%x = input\n%a = torch.add(%x, %gone)\n%b = torch.neg(%a)\nreturn %b"));
+        ShownView shown(graphOf("%x = input\n%a = torch.add(%x, %gone)\n%b = torch.neg(%a)\nreturn %b"));
         const BoxKey ghost = BoxKey::of(shown.after().graph.node(shown["a"]).operands[1]);
         QCOMPARE(shown.fillOf(shown["a"]), theme::light().error.pale);
         QCOMPARE(shown.fillOf(shown["b"]), theme::light().box);
@@ -195,9 +129,9 @@ private slots:
 
     void selectingANearMissLightsTheNodeToBlame()
     {
-        Shown shown(graphOf("%x = input\n%sum = torch.add(%x, %x)\n%r = torch.relu(%sum)\n%other = "
-                            "torch.sort(%sum)\nreturn %r, %other"),
-                    "fuse-patterns");
+        ShownView shown(graphOf("%x = input\n%sum = torch.add(%x, %x)\n%r = torch.relu(%sum)\n%other = "
+                                "torch.sort(%sum)\nreturn %r, %other"),
+                        "fuse-patterns");
         QCOMPARE(shown.after().remarksOn(BoxKey::of(shown["sum"])).size(), 1U);
         const auto margin = [&] {
             return shown.view.pane()->grab().toImage().pixelColor(
@@ -210,7 +144,7 @@ private slots:
 
     void aBodyOpensAndCloses()
     {
-        Shown shown(graphOf(decoderLines(2)), "fuse-pointwise", 1);
+        ShownView shown(graphOf(decoderLines(2)), "fuse-pointwise", 1);
         const NodeId fused = shown.cursor.step()->produced.front(), member = shown.cursor.step()->consumed.front();
         const QRectF place = shown.view.rectInPane(fused);
         shown.click(fused);
@@ -230,7 +164,7 @@ private slots:
 
     void aStubLeadsToItsOtherEndAndBack()
     {
-        Shown shown(graphOf(decoderLines(12)));
+        ShownView shown(graphOf(decoderLines(12)));
         shown.view.reveal(shown["masked10"]);
         shown.settle();
         const QRectF box = shown.after().rectOf(BoxKey::of(shown["masked10"]));
@@ -249,7 +183,7 @@ private slots:
 
     void compactClosesHoles()
     {
-        Shown shown(graphOf(decoderLines(6)), "fuse-pointwise", 12);
+        ShownView shown(graphOf(decoderLines(6)), "fuse-pointwise", 12);
         shown.view.setAnimated(true);
         const int rows = shown.after().drawing.rowCount();
         shown.view.compact();
@@ -261,7 +195,7 @@ private slots:
 
     void aLargeModelOpensAsItsArchitecture()
     {
-        Shown shown(graphOf(decoderLines(80)), "fuse-pointwise");
+        ShownView shown(graphOf(decoderLines(80)), "fuse-pointwise");
         QVERIFY(shown.after().drawing.boxCount() <= 6);
         QVERIFY(shown.view.visibleArea().contains(toQt(shown.after().drawing.bounds())));
         const Caption layers = captionOf(shown.after(), shown.after().diagram().boxOf(shown["q40"]));
@@ -285,7 +219,7 @@ private slots:
 
     void theLatestRequestWins()
     {
-        Shown shown(graphOf(decoderLines(60)), "fuse-pointwise");
+        ShownView shown(graphOf(decoderLines(60)), "fuse-pointwise");
         for (std::size_t position = 1; position <= 100; ++position) {
             shown.cursor.seek(position);
             shown.view.present(shown.cursor.sharedTrace(), shown.cursor);
@@ -303,7 +237,7 @@ private slots:
 
     void focusHidesTheRest()
     {
-        Shown shown(graphOf(decoderLines(3)));
+        ShownView shown(graphOf(decoderLines(3)));
         const Graph graph = shown.after().graph;
         const std::vector<NodeId> between = pathsBetween(graph, {shown["gated1"], shown["gate1"]});
         QVERIFY(namesOf(graph, between) == (std::set<std::string>{"gate1", "sigmoid1", "silu1", "gated1"}));
