@@ -3,7 +3,6 @@
 #include "app/commands/commands.h"
 #include "app/terminal.h"
 #include "app/verdicts.h"
-#include "core/base/error.h"
 #include "core/base/wording.h"
 #include "core/ir/statistics.h"
 
@@ -18,11 +17,13 @@ Exit reduceFailure(const Invocation& call)
     const std::vector<Investigation> investigations = investigate(call);
     const Investigation& found = investigations.back();
     if (!found.bisection.firstBad) {
-        const bool isSure = exitOf(investigations) == Exit::Fine;
-        const std::string message = "there is no failure to reduce. " + headline(found.bisection);
-        if (isSure)
-            throw Error(message);
-        throw Unevaluable(message);
+        const Json whole = statisticsOf(found.trace->input().graph);
+        if (call.json())
+            printJson({{"before", whole}, {"after", whole}, {"first_bad", nullptr}});
+        else
+            printVerdict(investigations);
+        printMessage("there is no failure to reduce, so nothing was written");
+        return exitOf(investigations);
     }
     const trace::Reduction reduction = reduce(found.trace, *found.bisection.firstBad, call.progress());
     const std::string command = writeReproducer(reduction, found.request, call.value("output"), call.progress());
@@ -40,7 +41,7 @@ Exit reduceFailure(const Invocation& call)
                               counted(reduction.trials, "trial")));
         printLine("  " + command);
     }
-    return Exit::Fine;
+    return Exit::Finding;
 }
 
 } // namespace

@@ -186,6 +186,13 @@ std::optional<std::string> commandOf(const Stage& stage)
     return pass != nullptr ? std::optional(pass->command) : std::nullopt;
 }
 
+Stage renewed(Stage stage)
+{
+    if (const auto* pass = dynamic_cast<const ExternalPass*>(stage.action.get()))
+        stage.action = std::make_shared<ExternalPass>(*pass);
+    return stage;
+}
+
 std::string sourceExtension(const Graph& graph)
 {
     for (const formats::FileKind& kind : formats::writableKinds(graph.dialect())) {

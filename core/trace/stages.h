@@ -28,6 +28,9 @@ Stage externalStage(std::string name, const std::string& command, std::chrono::s
 /// The command of a stage that externalStage made.
 std::optional<std::string> commandOf(const Stage& stage);
 
+/// An external stage that a Trace will run afresh, for when its program has changed. Any other stage is left as it is.
+Stage renewed(Stage stage);
+
 /// The usual extension, with its dot, of a file in the graph's own dialect.
 std::string sourceExtension(const Graph& graph);
 

@@ -1,7 +1,42 @@
 #include "ui/debugging/install.h"
 
+#include "ui/debugging/debugger.h"
+#include "ui/debugging/error_plot.h"
+#include "ui/debugging/external_passes.h"
+#include "ui/debugging/reloader.h"
+#include "ui/window/main_window.h"
+
+#include <QFileDialog>
+#include <QMenu>
+
 namespace fuselens::ui {
 
-void installDebugging(MainWindow&) {}
+namespace {
+
+void compareTwoFiles(MainWindow& window)
+{
+    const std::vector<std::string>& open = window.document().source().request.paths;
+    const QString start = open.empty() ? QString() : QString::fromStdString(open.front());
+    const QString before = QFileDialog::getOpenFileName(&window, MainWindow::tr("Compare: the earlier graph"), start);
+    if (before.isEmpty())
+        return;
+    const QString after =
+        QFileDialog::getOpenFileName(&window, MainWindow::tr("Compare: the later graph"), QFileInfo(before).path());
+    if (!after.isEmpty())
+        window.open({.paths = {before.toStdString(), after.toStdString()}}, landAt(1));
+}
+
+} // namespace
+
+void installDebugging(MainWindow& window)
+{
+    window.addPlot(errorPlot());
+    auto* debugger = new Debugger(window);
+    window.menu(Menu::Debug).addSeparator();
+    window.addCommand(Menu::Debug, MainWindow::tr("Compare &two files…"), Qt::CTRL | Qt::SHIFT | Qt::Key_D,
+                      Needs::Nothing, [&window] { compareTwoFiles(window); });
+    new Reloader(window, *debugger);
+    installExternalPasses(window);
+}
 
 } // namespace fuselens::ui

@@ -1,0 +1,229 @@
+#include "ui/debugging/debugger.h"
+
+#include "core/base/files.h"
+#include "core/base/wording.h"
+#include "core/ir/statistics.h"
+#include "core/trace/reduce.h"
+#include "ui/debugging/error_plot.h"
+#include "ui/debugging/report_page.h"
+#include "ui/debugging/verdict_banner.h"
+#include "ui/explore/explorer.h"
+#include "ui/panels/passage.h"
+#include "ui/window/main_window.h"
+
+#include <QAction>
+#include <QClipboard>
+#include <QDesktopServices>
+#include <QFileDialog>
+#include <QGuiApplication>
+
+namespace fuselens::ui {
+
+Debugger::Debugger(MainWindow& window)
+    : QObject(&window), window_(window), document_(window.document()), bisecting_(document_.jobs()),
+      reducing_(document_.jobs()), reporting_(document_.jobs(), Jobs::Kind::Saving), colouring_(document_.jobs())
+{
+    addCommands();
+    bisecting_.onCancelled = [this] { dismiss(); };
+    connect(banner_, &VerdictBanner::placeChosen, this, &Debugger::goTo);
+    connect(banner_, &VerdictBanner::dismissed, this, &Debugger::dismiss);
+    connect(&document_, &Document::opened, this, &Debugger::dismiss);
+    connect(&document_, &Document::settled, this, &Debugger::proceed);
+    connect(&document_, &Document::pipelineChanged, this, [this] {
+        forget();
+        if (isActive_)
+            waiting_.emplace_back();
+    });
+}
+
+void Debugger::addCommands()
+{
+    const auto command = [&](const QString& text, const QKeySequence& key, std::function<void()> action) {
+        return window_.addCommand(Menu::Debug, text, key, Needs::Graph, std::move(action));
+    };
+    QAction* find = command(tr("&Find first bad step"), Qt::Key_F5, [this] { findFirstBadStep(); });
+    find->setToolTip(tr("Go to the first step with a new lint error or other values (F5)"));
+    window_.addToToolbar(find);
+    QAction* colour = command(tr("&Colour nodes by error"), {}, [this] { colourByError(); });
+    QAction* plot = command(tr("Plot &error by step"), {}, [this] { window_.showPlot(errorPlot().title); });
+    QAction* reduce = command(tr("&Reduce…"), {}, [this] {
+        const QString folder =
+            QFileDialog::getSaveFileName(&window_, tr("Name a folder for the reproducer"), "reproducer");
+        if (!folder.isEmpty())
+            reduceInto(folder);
+    });
+    QAction* report = command(tr("&Write a report…"), {}, [this] {
+        const QString path =
+            QFileDialog::getSaveFileName(&window_, tr("Write a report"), "report.html", tr("Web page (*.html)"));
+        if (!path.isEmpty())
+            writeReport(path);
+    });
+    banner_ = new VerdictBanner({colour, plot, reduce, report});
+    window_.addBanner(banner_);
+}
+
+void Debugger::findFirstBadStep()
+{
+    withVerdict([this](const SharedTrace&, const trace::Bisection& bisection) {
+        if (!bisection.firstBad)
+            return;
+        goTo(bisection.firstBad->node.position, bisection.firstBad->node.node);
+        if (bisection.firstBad->fault == trace::BadStep::Fault::Numeric)
+            window_.showPlot(errorPlot().title);
+    });
+}
+
+void Debugger::refresh()
+{
+    withVerdict({});
+}
+
+void Debugger::withVerdict(Sequel sequel)
+{
+    isActive_ = true;
+    waiting_.push_back(std::move(sequel));
+    if (document_.isSettled() && !document_.isComplete())
+        document_.resume();
+    proceed();
+}
+
+void Debugger::proceed()
+{
+    if (waiting_.empty() || !document_.isOpen() || !document_.isSettled() || !document_.isComplete()
+        || bisecting_.isRunning())
+        return;
+    const SharedTrace trace = document_.cursor().sharedTrace();
+    if (judged_ == trace)
+        return present();
+    bisecting_.start(
+        tr("Finding the first bad step"), [trace](const Progress& progress) { return bisect(trace, progress); },
+        [this, trace](trace::Bisection bisection) {
+            judged_ = trace;
+            bisection_ = std::move(bisection);
+            present();
+        });
+}
+
+void Debugger::present()
+{
+    banner_->present(bisection_);
+    for (const Sequel& sequel : std::exchange(waiting_, {})) {
+        if (sequel)
+            sequel(judged_, bisection_);
+    }
+}
+
+void Debugger::forget()
+{
+    bisecting_.cancel();
+    colouring_.cancel();
+    judged_.reset();
+    banner_->hide();
+    if (auto* explorer = window_.findChild<Explorer*>(); explorer != nullptr && std::exchange(showsErrors_, false))
+        explorer->setErrors({});
+}
+
+void Debugger::dismiss()
+{
+    forget();
+    waiting_.clear();
+    isActive_ = false;
+}
+
+void Debugger::goTo(std::size_t position, NodeId node)
+{
+    document_.seek(position);
+    if (node && document_.stateWith(node) != nullptr)
+        document_.reveal({node});
+}
+
+void Debugger::colourByError()
+{
+    if (document_.position() == 0) {
+        window_.showStatus(tr("Go to a Step first: errors are measured against the graph before it."));
+        return;
+    }
+    struct Measured {
+        Graph graph;
+        eval::Comparison outputs;
+        trace::Divergence divergence;
+    };
+    const auto measure = [cursor = document_.cursor()](const Progress& progress) {
+        const trace::Trace& trace = cursor.trace();
+        const trace::StageRun& run = trace.runs()[trace.runOfStep(cursor.position() - 1)];
+        const bool isWhole = run.stage.judgedAsWhole();
+        const Graph before =
+            isWhole ? trace::Cursor(cursor.sharedTrace(), run.begin).after().graph : cursor.before().graph;
+        const Graph after = isWhole ? trace::Cursor(cursor.sharedTrace(), run.end).after().graph : cursor.after().graph;
+        Measured measured{after, trace::compareDumps(before, after, trace.pipeline().inputs, progress), {}};
+        if (measured.outputs.checked())
+            measured.divergence =
+                trace::findDivergence(before, after, trace.pipeline().inputs, measured.outputs, progress);
+        return measured;
+    };
+    colouring_.start(tr("Measuring each node's error"), measure, [this](const Measured& measured) {
+        if (measured.outputs.checked())
+            showErrors(measured.graph, measured.divergence);
+        else
+            window_.messages().post({tr("The errors cannot be measured: %1").arg(oneLine(measured.outputs.reason)),
+                                     Message::Tone::Warning,
+                                     {},
+                                     "errors"});
+    });
+}
+
+void Debugger::showErrors(const Graph& graph, const trace::Divergence& divergence)
+{
+    std::unordered_map<NodeId, double> errors;
+    for (const auto& [value, error] : divergence.errors) {
+        double& worst = errors[graph.producer(value)];
+        worst = std::max(worst, error.comparison.maxDifference);
+    }
+    auto* explorer = window_.findChild<Explorer*>();
+    explorer->setErrors(std::move(errors));
+    explorer->colourByError();
+    showsErrors_ = true;
+}
+
+void Debugger::reduceInto(const QString& folder)
+{
+    withVerdict([this, folder](const SharedTrace& trace, const trace::Bisection& bisection) {
+        if (!bisection.firstBad)
+            return window_.showStatus(tr("There is no failure to reduce."));
+        const auto shrink = [trace, bad = *bisection.firstBad, request = document_.source().request,
+                             path = folder.toStdString()](const Progress& progress) {
+            trace::Reduction reduction = reduce(trace, bad, progress);
+            std::string command = writeReproducer(reduction, request, path, progress);
+            return std::pair(std::move(reduction), QString::fromStdString(command));
+        };
+        reducing_.start(tr("Reducing"), shrink, [this, folder](const std::pair<trace::Reduction, QString>& result) {
+            const auto& [reduction, command] = result;
+            const QString text = tr("Reduced %1 to %2, and wrote the graphs, their inputs and reproduce.sh to %3.")
+                                     .arg(oneLine(counted(operatorCount(reduction.original), "operator")),
+                                          QString::number(operatorCount(reduction.trace->input().graph)), folder);
+            const auto open = [this, folder] { window_.open({.paths = {folder.toStdString()}}, landAt(1)); };
+            const auto copy = [copied = command] { QGuiApplication::clipboard()->setText(copied); };
+            window_.messages().post(
+                {text, Message::Tone::Good, {{tr("Open it"), open}, {tr("Copy the command"), copy}}, "reduce"});
+        });
+    });
+}
+
+void Debugger::writeReport(const QString& path)
+{
+    withVerdict([this, path](const SharedTrace& trace, const trace::Bisection& bisection) {
+        const auto write = [=, title = document_.source().title.toStdString()](const Progress& progress) {
+            writeFile(path.toStdString(), reportPage(title, trace, bisection, progress));
+            return path;
+        };
+        reporting_.start(tr("Writing the report"), write, [this](const QString& written) {
+            const auto open = [written] {
+                QDesktopServices::openUrl(QUrl::fromLocalFile(QFileInfo(written).absoluteFilePath()));
+            };
+            window_.messages().post(
+                {tr("Wrote %1.").arg(written), Message::Tone::Good, {{tr("Open in a browser"), open}}, "report"});
+        });
+    });
+}
+
+} // namespace fuselens::ui

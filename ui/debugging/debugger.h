@@ -1,0 +1,62 @@
+#pragma once
+
+#include "core/trace/bisect.h"
+#include "ui/document/jobs.h"
+
+#include <QObject>
+
+class QAction;
+
+namespace fuselens::ui {
+
+class Document;
+class MainWindow;
+class VerdictBanner;
+
+/// "Find first bad step", and what follows from its verdict. While the verdict is shown, it is kept up to date with the
+/// pipeline.
+class Debugger : public QObject {
+    Q_OBJECT
+
+public:
+    explicit Debugger(MainWindow& window);
+
+    /// Each of these waits for the passes to finish.
+    void findFirstBadStep();
+    void reduceInto(const QString& folder);
+    void writeReport(const QString& path);
+
+    /// Colours each node by how far its value is from the one before the current pass or Step.
+    void colourByError();
+
+    /// Whether a verdict is shown or on its way.
+    bool isActive() const { return isActive_; }
+    /// Finds the verdict again without moving the view.
+    void refresh();
+
+private:
+    using SharedTrace = std::shared_ptr<const trace::Trace>;
+    using Sequel = std::function<void(const SharedTrace&, const trace::Bisection&)>;
+
+    void addCommands();
+    void withVerdict(Sequel sequel);
+    void proceed();
+    void present();
+    void forget();
+    void dismiss();
+    void goTo(std::size_t position, NodeId node);
+    void showErrors(const Graph& graph, const trace::Divergence& divergence);
+
+    MainWindow& window_;
+    Document& document_;
+    VerdictBanner* banner_ = nullptr;
+    Job bisecting_, reducing_, reporting_, colouring_;
+
+    SharedTrace judged_; ///< What bisection_ is about; null if there is none.
+    trace::Bisection bisection_;
+    std::vector<Sequel> waiting_;
+    bool isActive_ = false;
+    bool showsErrors_ = false;
+};
+
+} // namespace fuselens::ui

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "ui/plots/plot.h"
+
+namespace fuselens::ui {
+
+/// How far the outputs move at each pass, and how far they are from the input's.
+PlotKind errorPlot();
+
+} // namespace fuselens::ui

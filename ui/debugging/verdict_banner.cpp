@@ -1,0 +1,116 @@
+#include "ui/debugging/verdict_banner.h"
+
+#include "ui/panels/passage.h"
+#include "ui/theme/theme.h"
+
+#include <QAction>
+#include <QBoxLayout>
+#include <QPainter>
+#include <QToolButton>
+
+namespace fuselens::ui {
+
+namespace {
+
+constexpr int mostLines = 8;
+constexpr std::size_t mostSuspects = 12;
+constexpr std::size_t mostCaveats = 20;
+
+using LinkMaker = std::function<Span(const trace::NodeAt&)>;
+
+/// The headline ends with the node's name, which becomes a link.
+Passage headlineOf(const trace::Bisection& bisection, Ink ink, const LinkMaker& linkTo)
+{
+    QString text = oneLine(headline(bisection));
+    const QString name = bisection.firstBad ? oneLine(bisection.firstBad->node.name) : QString();
+    if (name.isEmpty() || !text.endsWith(name + '.'))
+        return {{text, ink, true}};
+    Span link = linkTo(bisection.firstBad->node);
+    link.bold = true;
+    return {{text.chopped(name.size() + 1), ink, true}, link, {".", ink, true}};
+}
+
+void addFault(Passage& passage, const trace::BadStep& bad, const LinkMaker& linkTo)
+{
+    QString message = oneLine(bad.message);
+    if (!message.isEmpty() && bad.fault == trace::BadStep::Fault::Numeric)
+        message[0] = message[0].toUpper();
+    passage.push_back({'\n' + message});
+    if (!bad.rule.empty())
+        passage.push_back({"  " + oneLine(bad.rule), Ink::Muted});
+    if (bad.suspects.empty())
+        return;
+    passage.push_back({'\n' + VerdictBanner::tr("Suspects: "), Ink::Muted});
+    for (std::size_t i = 0; i < std::min(bad.suspects.size(), mostSuspects); ++i) {
+        if (i > 0)
+            passage.push_back({", ", Ink::Muted});
+        passage.push_back(linkTo(bad.suspects[i]));
+    }
+    if (bad.suspects.size() > mostSuspects)
+        passage.push_back({VerdictBanner::tr(" and %1 more").arg(bad.suspects.size() - mostSuspects), Ink::Muted});
+}
+
+} // namespace
+
+VerdictBanner::VerdictBanner(QList<QAction*> followUps, QWidget* parent)
+    : QWidget(parent), followUps_(std::move(followUps)), label_(new PassageLabel(mostLines))
+{
+    auto* close = new QToolButton;
+    close->setText(QStringLiteral("✕"));
+    close->setToolTip(tr("Dismiss"));
+    close->setAccessibleName(close->toolTip());
+    close->setAutoRaise(true);
+    connect(close, &QToolButton::clicked, this, &VerdictBanner::dismissed);
+    auto* row = new QHBoxLayout(this);
+    row->setContentsMargins(14, 6, 6, 6);
+    row->addWidget(label_, 1);
+    row->addWidget(close, 0, Qt::AlignTop);
+    hide();
+}
+
+void VerdictBanner::present(const trace::Bisection& bisection)
+{
+    const LinkMaker linkTo = [this](const trace::NodeAt& place) {
+        return Span::link(oneLine(place.name), [this, place] { emit placeChosen(place.position, place.node); });
+    };
+    tone_ = bisection.firstBad ? Tone::Bad : bisection.unchecked.empty() ? Tone::Good : Tone::Open;
+    Passage passage = headlineOf(bisection,
+                                 tone_ == Tone::Bad        ? Ink::Error
+                                     : tone_ == Tone::Good ? Ink::Good
+                                                           : Ink::Warning,
+                                 linkTo);
+    if (bisection.firstBad) {
+        addFault(passage, *bisection.firstBad, linkTo);
+        QString separator = "\n";
+        for (QAction* action : followUps_) {
+            if (action->isEnabled())
+                append(passage, std::exchange(separator, "  ·  "),
+                       Span::link(action->text().remove('&'), [action] { action->trigger(); }));
+        }
+    }
+    const std::vector<trace::Caveat> caveats = caveatsOf(bisection);
+    for (std::size_t i = 0; i < std::min(caveats.size(), mostCaveats); ++i) {
+        passage.push_back({"\n○ " + oneLine(caveats[i].text) + ' ', Ink::Muted});
+        passage.push_back(linkTo({caveats[i].position, {}, tr("Show").toStdString()}));
+    }
+    label_->setPassage(std::move(passage));
+    show();
+    update();
+}
+
+QString VerdictBanner::text() const
+{
+    return label_->text();
+}
+
+void VerdictBanner::paintEvent(QPaintEvent*)
+{
+    const theme::Colours& colours = theme::colours();
+    const theme::Tone& tone = tone_ == Tone::Bad ? colours.error : tone_ == Tone::Good ? colours.good : colours.warning;
+    QPainter painter(this);
+    painter.fillRect(rect(), theme::mix(colours.panel, tone.pale, 0.6));
+    painter.fillRect(0, 0, 4, height(), tone.strong);
+    painter.fillRect(0, height() - 1, width(), 1, colours.border);
+}
+
+} // namespace fuselens::ui
