@@ -4,6 +4,7 @@
 #include "ui/debugging/error_plot.h"
 #include "ui/debugging/external_passes.h"
 #include "ui/debugging/reloader.h"
+#include "ui/explore/explorer.h"
 #include "ui/window/main_window.h"
 
 #include <QFileDialog>
@@ -32,6 +33,10 @@ void installDebugging(MainWindow& window)
 {
     window.addPlot(errorPlot());
     auto* debugger = new Debugger(window);
+    // The Explorer is installed after this.
+    QTimer::singleShot(0, debugger, [&window, debugger] {
+        QObject::connect(window.findChild<Explorer*>(), &Explorer::errorsWanted, debugger, &Debugger::colourByError);
+    });
     window.menu(Menu::Debug).addSeparator();
     window.addCommand(Menu::Debug, MainWindow::tr("Compare &two files…"), Qt::CTRL | Qt::SHIFT | Qt::Key_D,
                       Needs::Nothing, [&window] { compareTwoFiles(window); });

@@ -71,7 +71,12 @@ public:
 
 private:
     /// How alike two nodes in the same place must be.
-    enum class Likeness : std::uint8_t { Content, Operator, Place };
+    enum class Likeness : std::uint8_t {
+        Content,   ///< The same operator, literals and operands.
+        Arguments, ///< The same operator and literals.
+        Operator,
+        Place, ///< The same first operand.
+    };
     enum class Ties : std::uint8_t { Skip, InOrder };
 
     void pairNodesOfBlock()
@@ -82,6 +87,7 @@ private:
         if (trust_ == Trust::Names)
             pairBy([](const Side& side, NodeId id) { return nameKey(side, id); }, Ties::Skip);
         spread(Likeness::Content);
+        spread(Likeness::Arguments);
 
         // What is left lies next to a change, or between two. Each key finds new footholds to spread from.
         const auto content = [](const Side& side, NodeId id) { return side.content[id.index]; };
@@ -212,7 +218,7 @@ private:
 
     void spread(Likeness likeness)
     {
-        if (likeness != Likeness::Place)
+        if (likeness == Likeness::Content || likeness == Likeness::Operator)
             sweepForward(likeness);
         sweepBackward(likeness);
         if (likeness != Likeness::Content)
@@ -305,6 +311,8 @@ private:
         }
         if (before_.content[a.index] != after_.content[b.index] || old.operands.size() != now.operands.size())
             return false;
+        if (likeness == Likeness::Arguments)
+            return true;
         // In a stack of equal layers, only the weights tell one from the next.
         return std::ranges::equal(old.operands, now.operands,
                                   [&](ValueId x, ValueId y) { return shared(before_, x) == shared(after_, y); });
