@@ -34,8 +34,10 @@ class DebuggingCommandsTest : public QObject {
 private slots:
     void diffListsWhatDiffers()
     {
-        const QString before = write("a.flg", "%a = torch.neg(%x)\n%b = torch.abs(%a)\n%c = torch.mul(%b, 2)\nreturn %c");
-        const QString renamed = write("b.flg", "%c = torch.neg(%x)\n%a = torch.abs(%c)\n%b = torch.mul(%a, 2)\nreturn %b");
+        const QString before =
+            write("a.flg", "%a = torch.neg(%x)\n%b = torch.abs(%a)\n%c = torch.mul(%b, 2)\nreturn %c");
+        const QString renamed =
+            write("b.flg", "%c = torch.neg(%x)\n%a = torch.abs(%c)\n%b = torch.mul(%a, 2)\nreturn %b");
         const QString after = write("c.flg", "%f = fused(%x)\n%c = torch.mul(%f, 3)\nreturn %c");
         QCOMPARE(runFuselens({"diff", before, renamed}).exitCode, 0);
 
@@ -63,7 +65,8 @@ private slots:
 
         const QString plain = write("plain.flg", "%a = torch.add(%x, %x)\nreturn %a");
         QCOMPARE(runFuselens({"bisect", plain, write("sound.flg", "%a = torch.mul(%x, 2)\nreturn %a")}).exitCode, 0);
-        const Finished open = runFuselens({"bisect", plain, write("opaque.flg", "%a = twice(%x)\nreturn %a"), "--json"});
+        const Finished open =
+            runFuselens({"bisect", plain, write("opaque.flg", "%a = twice(%x)\nreturn %a"), "--json"});
         QCOMPARE(open.exitCode, 3);
         QVERIFY(open.json()["first_bad"].isNull());
         QCOMPARE(open.json()["unchecked"].toArray().size(), 1);
@@ -75,12 +78,14 @@ private slots:
     {
         const QString output = folder_.filePath("it's small");
         const Finished done = runFuselens({"reduce", pipeline("dropped_epsilon/00_input.readable.txt"), "--exec",
-                                           "mine=sed 's/aten.sigmoid/aten.tanh/; s/aten.div/aten.mul/' {in}", "--passes",
-                                           "dce,mine", "-o", output, "--json"});
+                                           "mine=sed 's/aten.sigmoid/aten.tanh/; s/aten.div/aten.mul/' {in}",
+                                           "--passes", "dce,mine", "-o", output, "--json"});
         QCOMPARE(done.exitCode, 1);
         QCOMPARE(done.json()["after"].toObject()["ops"], 1);
-        const Finished again = testing::runProgram(
-            "env", {"PATH=" + QCoreApplication::applicationDirPath() + ":" + qEnvironmentVariable("PATH"), output + "/reproduce.sh"});
+        const Finished again =
+            testing::runProgram("env",
+                                {"PATH=" + QCoreApplication::applicationDirPath() + ":" + qEnvironmentVariable("PATH"),
+                                 output + "/reproduce.sh"});
         QCOMPARE(again.exitCode, 1);
         QVERIFY2(again.out.startsWith("Step 1, mine, changes the values"), qPrintable(again.out + again.err));
     }

@@ -122,9 +122,12 @@ private slots:
     void aLogIsSortedIntoLineages()
     {
         std::string log;
-        for (const auto& [title, source] : {std::pair("Before all", "f.py:1:0"), {"After Inline", "g.py:7:0"},
-                                            {"After Peephole", "f.py:1:0"}, {"After DCE", "f.py:1:0"}})
-            log += fmt::format("{}:\ngraph(%x.1 : Tensor):\n  %1 : Tensor = aten::relu(%x.1) # {}\n  return (%1)\n", title, source);
+        for (const auto& [title, source] : {std::pair("Before all", "f.py:1:0"),
+                                            {"After Inline", "g.py:7:0"},
+                                            {"After Peephole", "f.py:1:0"},
+                                            {"After DCE", "f.py:1:0"}})
+            log += fmt::format("{}:\ngraph(%x.1 : Tensor):\n  %1 : Tensor = aten::relu(%x.1) # {}\n  return (%1)\n",
+                               title, source);
         const Opened opened = open({.pasted = log});
         QCOMPARE(sortIntoLineages(opened.dump.graphs), std::vector<std::vector<std::size_t>>({{0, 2, 3}, {1}}));
         QCOMPARE(namesOf(opened.pipeline.stages, &Stage::name), Names({"Peephole", "DCE"}));
@@ -137,8 +140,10 @@ private slots:
         QTest::addColumn<QString>("verdict");
         QTest::addColumn<QString>("suspect");
         QTest::addColumn<int>("reducedOps");
-        QTest::newRow("fx") << "dropped_epsilon" << "Step 3, fold_bn, changes the values, first at conv2d_default." << "rsqrt_default" << 2;
-        QTest::newRow("onnx") << "transposed_weight" << "Step 4, pack_gemm, changes the values, first at /fc1/Gemm." << "/fc1/Gemm" << 1;
+        QTest::newRow("fx") << "dropped_epsilon" << "Step 3, fold_bn, changes the values, first at conv2d_default."
+                            << "rsqrt_default" << 2;
+        QTest::newRow("onnx") << "transposed_weight" << "Step 4, pack_gemm, changes the values, first at /fc1/Gemm."
+                              << "/fc1/Gemm" << 1;
         QTest::newRow("torchscript") << "hoisted" << "Step 1, hoist, makes a lint error at 24." << "24" << 4;
     }
     void pinsRealFaults()
@@ -171,7 +176,8 @@ private slots:
 
     void aFaultThatALaterPassHidesIsFound()
     {
-        const SharedTrace trace = dumpsOf({scaledBy("2"), scaledBy("2.0"), scaledBy("3"), scaledBy("2"), scaledBy("2.0")});
+        const SharedTrace trace =
+            dumpsOf({scaledBy("2"), scaledBy("2.0"), scaledBy("3"), scaledBy("2"), scaledBy("2.0")});
         QCOMPARE(bisect(trace).firstBad.value().span.step, 2U);
         const std::vector<StageError> errors = errorsByStage(trace);
         QVERIFY(errors.at(2).againstPrevious.different() && errors.at(2).againstInput.same());
@@ -181,7 +187,8 @@ private slots:
     {
         const auto lines = [](int scale, int shift) {
             return fmt::format("%a = torch.mul(%x, {0})\n%b = torch.div(%a, {0})\n%c = torch.tanh(%b)\n"
-                               "%d = torch.add(%c, {1})\n%e = torch.neg(%d)\nreturn %e", scale, shift);
+                               "%d = torch.add(%c, {1})\n%e = torch.neg(%d)\nreturn %e",
+                               scale, shift);
         };
         const BadStep bad = bisect(dumpsOf({lines(2, 1), lines(4, 2)})).firstBad.value();
         QCOMPARE(bad.node.name, "d");
@@ -200,8 +207,9 @@ private slots:
 
     void weightsThatTheDumpsHideRaiseNoAlarm()
     {
-        const Bisection found = bisect(dumpsOf({"%w: f32[4] = parameter w\n%v = torch.neg(%w)\n%a = torch.mul(%x, %v)\nreturn %a",
-                                                "%v: f32[4] = parameter folded\n%a = torch.mul(%x, %v)\nreturn %a"}));
+        const Bisection found =
+            bisect(dumpsOf({"%w: f32[4] = parameter w\n%v = torch.neg(%w)\n%a = torch.mul(%x, %v)\nreturn %a",
+                            "%v: f32[4] = parameter folded\n%a = torch.mul(%x, %v)\nreturn %a"}));
         QVERIFY(!found.firstBad);
         QCOMPARE(found.unchecked.size(), 1U);
     }
@@ -210,7 +218,8 @@ private slots:
     {
         const std::string broken = "%dead = torch.neg(%gone)\n";
         QVERIFY(bisect(dumpsOf({broken + scaledBy("2"), broken + scaledBy("2.0")})).firstBad.value().isInput());
-        const BadStep bad = bisect(dumpsOf({broken + scaledBy("2"), broken + "%b = torch.tanh(%a)\nreturn %b"})).firstBad.value();
+        const BadStep bad =
+            bisect(dumpsOf({broken + scaledBy("2"), broken + "%b = torch.tanh(%a)\nreturn %b"})).firstBad.value();
         QCOMPARE(bad.node.name, "b");
         QCOMPARE(namesOf(bad.suspects, &NodeAt::name), Names{"a"});
     }
@@ -219,14 +228,16 @@ private slots:
     {
         QTest::addColumn<QString>("command");
         QTest::addColumn<QString>("failure");
-        QTest::newRow("exit") << "sh -c 'echo oh no >&2; exit 3'" << "sh ended with exit code 3. Its standard error:\noh no";
+        QTest::newRow("exit") << "sh -c 'echo oh no >&2; exit 3'"
+                              << "sh ended with exit code 3. Its standard error:\noh no";
         QTest::newRow("crash") << "sh -c 'kill -SEGV $$'" << "sh crashed (Segmentation fault)";
         QTest::newRow("slow") << "sleep 100" << "sleep timed out after 1 s";
         QTest::newRow("missing") << "no-such-program {in}" << "cannot start no-such-program";
         QTest::newRow("silent") << "true {in} {out}" << "the command wrote no graph";
         QTest::newRow("garbage") << "echo hello" << "the command's output cannot be read";
         QTest::newRow("cut short") << "head -n 3 {in.flg}" << "the command's output cannot be read";
-        QTest::newRow("no shell") << R"(sh -c 'echo "$0" >&2; false' "$HOME; *")" << "sh ended with exit code 1. Its standard error:\n$HOME; *";
+        QTest::newRow("no shell") << R"(sh -c 'echo "$0" >&2; false' "$HOME; *")"
+                                  << "sh ended with exit code 1. Its standard error:\n$HOME; *";
     }
     void aFailingCommandIsAFailedStage()
     {
@@ -244,9 +255,11 @@ private slots:
 
     void aCommandThatCopiesChangesNothing()
     {
-        for (const char* file : {"dropped_epsilon/00_input.readable.txt", "transposed_weight/00_input.onnx", "hoisted/03_cse.txt"}) {
+        for (const char* file :
+             {"dropped_epsilon/00_input.readable.txt", "transposed_weight/00_input.onnx", "hoisted/03_cse.txt"}) {
             const Bisection found = bisect(traceOf({.paths = {dataPath(std::string("pipelines/") + file)},
-                                                    .passes = "copy", .externalPasses = {"copy=cp {in} {out}"}}));
+                                                    .passes = "copy",
+                                                    .externalPasses = {"copy=cp {in} {out}"}}));
             QVERIFY2(!found.firstBad && found.checked.empty() && found.unchecked.empty(), file);
         }
     }
@@ -263,10 +276,12 @@ private slots:
         QFETCH(QString, command);
         std::string lines = "%v0 = torch.neg(%x)\n";
         for (int i = 1; i < 500; ++i) {
-            lines += fmt::format("%t{0} = torch.{2}(%v{1})\n%v{0} = torch.add(%t{0}, %v{1}, alpha=1)\n", i, i - 1, i == 321 ? "sigmoid" : "tanh");
+            lines += fmt::format("%t{0} = torch.{2}(%v{1})\n%v{0} = torch.add(%t{0}, %v{1}, alpha=1)\n", i, i - 1,
+                                 i == 321 ? "sigmoid" : "tanh");
         }
         const Folder folder;
-        const Request request{.paths = {folder.add("g.flg", lines + "return %v499")}, .passes = "mine",
+        const Request request{.paths = {folder.add("g.flg", lines + "return %v499")},
+                              .passes = "mine",
                               .externalPasses = {"mine=" + command.toStdString()}};
         const SharedTrace trace = traceOf(request);
         const BadStep bad = bisect(trace).firstBad.value();
@@ -288,8 +303,10 @@ private slots:
 
     void aNodeIsFollowedBothWays()
     {
-        const SharedTrace trace = dumpsOf({"%a = torch.neg(%x) @source(\"m.py:1\")\n%b = torch.abs(%a) @source(\"m.py:2\")\n%c = torch.exp(%b)\nreturn %c",
-                                           "%f = neg_abs(%x)\n%c = torch.exp(%f)\nreturn %c", "%g = all_three(%x)\nreturn %g"});
+        const SharedTrace trace =
+            dumpsOf({"%a = torch.neg(%x) @source(\"m.py:1\")\n%b = torch.abs(%a) @source(\"m.py:2\")\n%c = "
+                     "torch.exp(%b)\nreturn %c",
+                     "%f = neg_abs(%x)\n%c = torch.exp(%f)\nreturn %c", "%g = all_three(%x)\nreturn %g"});
         const Origin origin = originOf(trace, 2, nodeNamed(trace->output().graph, "g"));
         QCOMPARE(namesOf(origin.madeFrom, &NodeAt::name), Names({"f", "c"}));
         QCOMPARE(namesOf(origin.roots, &NodeAt::name), Names({"a", "b", "c"}));
@@ -312,14 +329,16 @@ private slots:
 
     void aRecordingOfVersion1StillOpens()
     {
-        QCOMPARE(headline(bisect(traceOf({.paths = {dataPath("recording_version1")}}))), "Step 1, transpose, changes the values, first at linear.");
+        QCOMPARE(headline(bisect(traceOf({.paths = {dataPath("recording_version1")}}))),
+                 "Step 1, transpose, changes the values, first at linear.");
     }
 
     void aBadManifestIsRefused()
     {
         const Folder folder;
-        for (const char* manifest : {"{", R"({"format": "fuselens-recording", "version": 2, "steps": []})",
-                                     R"({"format": "fuselens-recording", "version": 1, "steps": [{"name": "a", "graph": "../g.flg"}]})"}) {
+        for (const char* manifest :
+             {"{", R"({"format": "fuselens-recording", "version": 2, "steps": []})",
+              R"({"format": "fuselens-recording", "version": 1, "steps": [{"name": "a", "graph": "../g.flg"}]})"}) {
             writeFile(folder.path("recording.json"), manifest);
             QVERIFY_THROWS_EXCEPTION(Error, readRecording(folder.path()));
         }
