@@ -75,7 +75,9 @@ const Tensor* findInput(const Inputs& inputs, const Graph& graph, NodeId id)
     const std::string& name = graph.value(node.result()).name;
     const bool isInput = node.kind == NodeKind::Input;
     // TorchScript calls its argument x "x.1", and FX renames an argument that would hide a builtin.
-    const std::string plain = graph.dialect() == Dialect::TorchScript ? name.substr(0, name.find('.')) : node.op.str();
+    const Attribute* target = findArgument(node.declared, "target");
+    const std::string original(target != nullptr ? target->asText().value_or("") : "");
+    const std::string plain = graph.dialect() == Dialect::TorchScript ? name.substr(0, name.find('.')) : original;
     const std::string path = ops::parameterPath(graph, node.result());
     for (const std::string& key : {node.name, isInput ? name : path, isInput ? plain : name}) {
         if (const auto found = inputs.tensors.find(key); !key.empty() && found != inputs.tensors.end())

@@ -167,7 +167,7 @@ Datum applyOperator(const Call& call, const std::function<Datum(ValueId)>& datum
     try {
         if (!context().evaluating())
             return infer(args, datumOf);
-        if (call.has(Random) && !args.isModule())
+        if (call.has(Random) && !call.is("dropout"))
             throw Unevaluable("it is random");
         return runRule(args, datumOf);
     } catch (const Fault& fault) {

@@ -290,7 +290,7 @@ Datum shapeTensor(const Args& args)
 {
     if (!args.input().isRanked())
         return Array::typed(DType::I64, {Dim()});
-    const Dims& dims = args.input().dims();
+    const Dims dims = args.input().dims();
     const Datum part = sliceOfList(Datum::listOf(dims).items(), {args["start"], args["end"], Datum::none()});
     return Array::ofSizes({std::ssize(part.items())}, part.sizes());
 }
