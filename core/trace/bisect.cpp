@@ -4,11 +4,13 @@
 #include "core/ir/names.h"
 #include "core/ir/traversal.h"
 #include "core/trace/difference.h"
+#include "core/trace/inductor_order.h"
 #include "core/trace/verify.h"
 
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 #include <deque>
 #include <unordered_set>
 #include <utility>
@@ -64,6 +66,21 @@ void accuse(const Trace& trace, const Graph& before, const Graph& after, NodeId 
         bad.node.position = bad.suspects.front().position;
 }
 
+std::string sizeOfError(const Graph& before, const Graph& after, const eval::Comparison& outputs,
+                        const Divergence& divergence)
+{
+    std::string text = std::isfinite(outputs.maxDifference)
+        ? fmt::format("The outputs differ by up to {:.3g}.", outputs.maxDifference)
+        : fmt::format("In the outputs, {}.", toString(outputs));
+    if (!divergence.first)
+        return text;
+    const auto& [counterpart, comparison, diverges] = divergence.errors.at(divergence.first);
+    const std::string& name = after.value(divergence.first).name;
+    const std::string& earlier = before.value(counterpart).name;
+    return fmt::format("{} {} is off by up to {:.3g} from {}.", text, name, comparison.maxDifference,
+                       earlier == name ? "what it was" : "the earlier " + earlier);
+}
+
 class Bisector {
 public:
     Bisector(const std::shared_ptr<const Trace>& trace, const Progress& progress)
@@ -76,7 +93,7 @@ public:
         for (std::size_t index = 0; index < trace_.runs().size() && !result_.firstBad; ++index)
             judgeRun(index);
         if (!result_.firstBad && !trace_.verdict(0).introduced.empty())
-            blameLint({.pass = trace_.pipeline().inputName});
+            blameLint({.pass = trace_.pipeline().inputName}, trace_.verdict(0).introduced.front());
         return std::move(result_);
     }
 
@@ -112,13 +129,12 @@ private:
 
     void judge(const Span& span, const Stage& stage)
     {
-        if (!trace_.verdict(span.end).introduced.empty())
-            return blameLint(span);
+        if (const lint::Finding* finding = newError(span, stage))
+            return blameLint(span, *finding);
         if (stage.judgedAsWhole() && span.end == span.begin + 1 && onlyRenames(trace_.step(span.begin)))
             return;
 
-        cursor_.seek(span.end);
-        eval::Comparison values = verifyStep(cursor_, progress_);
+        eval::Comparison values = compareValues(span);
         std::size_t baseline = span.begin;
         // A graph that cannot be run hides the passes on both sides of it, but the graphs around it still compare.
         if (!values.checked() && gapBegin_ && stage.judgedAsWhole()) {
@@ -141,9 +157,42 @@ private:
             blameValues(span, baseline, values);
     }
 
-    void blameLint(const Span& span)
+    const lint::Finding* newError(const Span& span, const Stage& stage)
     {
-        const lint::Finding& finding = trace_.verdict(span.end).introduced.front();
+        const std::vector<lint::Finding>& introduced = trace_.verdict(span.end).introduced;
+        auto error = introduced.begin();
+        if (error != introduced.end() && leavesSortingForLater(stage)) {
+            if (const Graph graph = graphAt(span.end); sortedByOperands(graph)) {
+                error =
+                    std::ranges::find_if_not(introduced, [&](const auto& each) { return isLateOperand(graph, each); });
+                awaitsSorting_ = true;
+            }
+        }
+        return error == introduced.end() ? nullptr : &*error;
+    }
+
+    /// The graph at a position in the order in which it will run.
+    Graph runnableAt(std::size_t position)
+    {
+        const Graph graph = graphAt(position);
+        return awaitsSorting_ ? sortedByOperands(graph).value_or(graph) : graph;
+    }
+
+    eval::Comparison compareValues(const Span& span)
+    {
+        if (!awaitsSorting_ || trace_.verdict(span.begin).errors + trace_.verdict(span.end).errors == 0) {
+            cursor_.seek(span.end);
+            return verifyStep(cursor_, progress_);
+        }
+        eval::Comparison values = compareDumps(runnableAt(span.begin), runnableAt(span.end), inputs(), progress_);
+        if (values.same())
+            values.reason = "some nodes come ahead of their operands, as Inductor leaves them until it sorts the "
+                            "graph; they were sorted first";
+        return values;
+    }
+
+    void blameLint(const Span& span, const lint::Finding& finding)
+    {
         BadStep bad{
             .span = span, .rule = std::string(finding.rule), .message = finding.message, .related = finding.related};
         accuse(trace_, graphAt(span.begin), graphAt(span.end), finding.node, bad);
@@ -152,13 +201,15 @@ private:
 
     void blameValues(Span span, std::size_t baseline, const eval::Comparison& values)
     {
-        BadStep bad{.span = std::move(span), .fault = Fault::Numeric, .message = toString(values)};
-        if (std::exchange(bad.span.begin, baseline) != baseline)
-            bad.message += "; the unchecked steps just before it may be at fault instead";
-        const Graph before = graphAt(baseline);
-        const Graph after = graphAt(bad.span.end);
+        BadStep bad{.span = std::move(span), .fault = Fault::Numeric};
+        const bool spansGap = std::exchange(bad.span.begin, baseline) != baseline;
+        const Graph before = runnableAt(baseline);
+        const Graph after = runnableAt(bad.span.end);
         bad.divergence = findDivergence(before, after, inputs(), values, progress_);
-        NodeId node = bad.divergence.first ? after.producer(bad.divergence.first) : nodeNamed(after, values.node);
+        bad.message = sizeOfError(before, after, values, bad.divergence);
+        if (spansGap)
+            bad.message += " The unchecked steps just before this one may be at fault instead.";
+        const NodeId node = bad.divergence.first ? after.producer(bad.divergence.first) : nodeNamed(after, values.node);
         accuse(trace_, before, after, node ? node : after.output(), bad);
         result_.firstBad = std::move(bad);
     }
@@ -169,6 +220,7 @@ private:
     const Progress& progress_;
     Cursor cursor_;
     std::optional<std::size_t> gapBegin_; ///< The position before the spans that went unchecked in a row.
+    bool awaitsSorting_ = false;
     Bisection result_;
 };
 

@@ -263,7 +263,8 @@ private:
             for (const ValueId result : after.node(below[i]).results) {
                 const auto error = bad_.divergence.errors.find(result);
                 const bool differs = error != bad_.divergence.errors.end() && error->second.comparison.different();
-                if (bad_.fault == Fault::Numeric ? differs : bool(before.producer(result))) {
+                const bool isShared = before.producer(result) && !before.parent(before.producer(result));
+                if (bad_.fault == Fault::Numeric ? differs : isShared) {
                     old = {differs ? error->second.counterpart : result};
                     now = {result};
                     return;

@@ -170,13 +170,21 @@ void addHeadline(const Difference& difference, const Rewrite& rewrite, Step& ste
     };
     switch (kind) {
     case Kind::Fusion:
-        step.summary = say("fuse", old, "Fused {} into {}.");
+        if (const auto folded = namesOf(difference.before, rewrite.removed); folded.size() < old.size())
+            step.summary = say("fold", folded, "Folded {} into {}.");
+        else
+            step.summary = say("fuse", old, "Fused {} into {}.");
         break;
     case Kind::Decomposition:
         step.summary = say("split", old, "Split {} into {}.");
         break;
     case Kind::Replacement:
-        step.summary = say("replace", old, "Replaced {} with {}.");
+        if (old == now && !rewrite.removed.empty() && !rewrite.added.empty()
+            && difference.matching.afterOf(difference.before.blockOf(rewrite.removed.front()))
+                != difference.after.blockOf(rewrite.added.front()))
+            step.summary = say("move", old, "Moved {} to another block.");
+        else
+            step.summary = say("replace", old, "Replaced {} with {}.");
         break;
     case Kind::Removal:
         step.summary = say("remove", old, "Removed {}.");
@@ -188,7 +196,8 @@ void addHeadline(const Difference& difference, const Rewrite& rewrite, Step& ste
         step.summary = say("change", namesOf(difference.after, rewrite.changed), "Changed {}.");
         break;
     case Kind::Reordering:
-        step.summary = say("move", namesOf(difference.after, rewrite.moved), "Moved {}.");
+        step.summary = say("move", namesOf(difference.after, rewrite.moved.empty() ? rewrite.changed : rewrite.moved),
+                           "Moved {}.");
         break;
     }
 }
@@ -219,7 +228,7 @@ std::string describeChange(const Difference& difference, NodeId after)
     }
     if (changes.order)
         parts.emplace_back(now.kind == NodeKind::Input ? "another place among the inputs"
-                                                       : "other order against an operand");
+                                                       : "the order against an operand is reversed");
     return parts.empty() ? "other " + listed(changes.names()) : joined(parts, "; ");
 }
 

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <numeric>
 #include <unordered_map>
+#include <unordered_set>
 
 namespace fuselens::trace {
 
@@ -209,7 +210,23 @@ std::vector<Rewrite> splitIntoRewrites(const Difference& difference)
     std::vector<Rewrite> rewrites;
     if (!difference.matching.same())
         rewrites = Splitter(difference).rewrites();
-    if (std::vector<NodeId> moved = movedCalls(difference); !moved.empty())
+    // A move that puts a node ahead of its operand belongs with that node.
+    std::unordered_set<NodeId> claimed;
+    for (Rewrite& rewrite : rewrites) {
+        for (const NodeId id : rewrite.changed) {
+            if (!difference.matching.changesOf(id).order)
+                continue;
+            for (const ValueId operand : difference.after.node(id).operands) {
+                const NodeId producer = difference.after.producer(operand);
+                if (producer && difference.matching.moved(producer) && !difference.matching.changesOf(producer).any()
+                    && claimed.insert(producer).second)
+                    rewrite.moved.push_back(producer);
+            }
+        }
+    }
+    std::vector<NodeId> moved = movedCalls(difference);
+    std::erase_if(moved, [&](NodeId id) { return claimed.contains(id); });
+    if (!moved.empty())
         rewrites.insert(rewrites.begin(), Rewrite{.moved = std::move(moved)});
     return rewrites;
 }
@@ -228,24 +245,30 @@ Rewrite::Kind kindOf(const Difference& difference, const Rewrite& rewrite)
         outerCalls(difference.before, rewrite.removed, [&](BlockId id) { return bool(matching.afterOf(id)); });
     std::size_t to =
         outerCalls(difference.after, rewrite.added, [&](BlockId id) { return bool(matching.beforeOf(id)); });
+    const auto onlyMoved = [&](NodeId id) {
+        return matching.changesOf(id).names() == std::vector<std::string>{"order"};
+    };
+    if (rewrite.removed.empty() && rewrite.added.empty() && std::ranges::all_of(rewrite.changed, onlyMoved))
+        return Kind::Reordering;
     if (from == 0 && to == 0 && !rewrite.changed.empty())
         return Kind::Change;
-    if (rewrite.removed.empty() && rewrite.added.empty())
-        return Kind::Reordering;
 
     // A call that stayed under its name with another operator or result stands on both sides.
     const bool onlyGone = to == 0;
     const bool onlyNew = from == 0;
+    bool rewiresOthers = false;
     for (const NodeId id : rewrite.changed) {
         const analysis::Changes changes = matching.changesOf(id);
         if (difference.after.node(id).kind == NodeKind::Call && (changes.op || changes.result || changes.weight)) {
             ++from;
             ++to;
+        } else {
+            rewiresOthers = true;
         }
     }
     if (from > 1 && to == 1)
         return Kind::Fusion;
-    if (from == 1 && to > 1)
+    if (from == 1 && to > 1 && !rewiresOthers)
         return Kind::Decomposition;
     if (onlyGone && (!onlyNew || rewrite.added.empty()))
         return Kind::Removal;

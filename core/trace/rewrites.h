@@ -15,7 +15,8 @@ struct Difference {
     const analysis::Matching& matching;
 };
 
-/// One connected piece of a Difference, which is what a compiler did at one place. Each list is in program order.
+/// One connected piece of a Difference, which is what a compiler did at one place. All but `moved` are in program
+/// order.
 struct Rewrite {
     enum class Kind : std::uint8_t {
         Fusion,        ///< Several operators became one.

@@ -32,10 +32,7 @@ Passage headlineOf(const trace::Bisection& bisection, Ink ink, const LinkMaker& 
 
 void addFault(Passage& passage, const trace::BadStep& bad, const LinkMaker& linkTo)
 {
-    QString message = oneLine(bad.message);
-    if (!message.isEmpty() && bad.fault == trace::BadStep::Fault::Numeric)
-        message[0] = message[0].toUpper();
-    passage.push_back({'\n' + message});
+    passage.push_back({'\n' + oneLine(bad.message)});
     if (!bad.rule.empty())
         passage.push_back({"  " + oneLine(bad.rule), Ink::Muted});
     if (bad.suspects.empty())

@@ -214,6 +214,24 @@ private slots:
         QCOMPARE(found.unchecked.size(), 1U);
     }
 
+    void onlyInductorsMatcherMayLeaveNodesUnsorted()
+    {
+        const auto verdictOn = [](const std::string& pass, const std::string& lines) {
+            const Folder folder;
+            folder.add("0_input.flg", scaledBy("2"));
+            folder.add("1_" + pass + ".flg", lines + "\nreturn %b");
+            return bisect(traceOf({.paths = {folder.path()}}));
+        };
+        const std::string late = "%b = torch.tanh(%a)\n%a = torch.add(%x, %x)";
+        QVERIFY(verdictOn("schedule", late).firstBad.value().fault == Fault::Lint);
+        QVERIFY(!verdictOn("pattern_matcher", late).firstBad);
+        QCOMPARE(caveatsOf(verdictOn("pattern_matcher", late)).size(), 1U);
+        QVERIFY(verdictOn("pattern_matcher", "%b = torch.tanh(%a)\n%a = torch.neg(%x)").firstBad.value().fault
+                == Fault::Numeric);
+        QVERIFY(verdictOn("pattern_matcher", "%b = torch.tanh(%a)\n%a = torch.neg(%b)").firstBad.value().fault
+                == Fault::Lint);
+    }
+
     void anErrorOfTheInputIsNotLaidOnAPass()
     {
         const std::string broken = "%dead = torch.neg(%gone)\n";

@@ -209,7 +209,7 @@ private slots:
         const Graph before =
             graphOf("%x = input\n%c = Conv(%x) @name(\"conv\")\n%r = Relu(%c)\n%y = Neg(%r)\nreturn %y", "onnx");
         const Graph after = graphOf("%x = input\n%r = FusedConv(%x) @name(\"conv\")\n%y = Neg(%r)\nreturn %y", "onnx");
-        QCOMPARE(summariesOf(stepsBetween(before, after)), QStringList{"Fused conv and r into conv."});
+        QCOMPARE(summariesOf(stepsBetween(before, after)), QStringList{"Folded r into conv."});
     }
 
     void orderMattersOnlyAgainstAnOperand()
@@ -223,6 +223,9 @@ private slots:
         QVERIFY(Matching(start, swapped).same());
         QCOMPARE(stepsBetween(start, swapped).size(), 1U);
         QCOMPARE(namesOf(late, Matching(start, late).changed()), "c");
+        const std::vector<Step> steps = stepsBetween(start, late);
+        QCOMPARE(steps.size(), 1U);
+        QVERIFY(namesOf(start, steps[0].changed).contains("c"));
     }
 
     void equalGraphsNeedNoStep()

@@ -2,6 +2,7 @@
 #include "core/ir/names.h"
 #include "tests/support/data.h"
 #include "ui/canvas/graph_view.h"
+#include "ui/canvas/scene_maker.h"
 #include "ui/debugging/debugger.h"
 #include "ui/debugging/external_passes.h"
 #include "ui/debugging/verdict_banner.h"
