@@ -48,13 +48,11 @@ def load_python(path, *arguments):
     return module.GraphModule(*arguments).eval()
 
 
-@pytest.mark.parametrize("passes", PASSES)
-@pytest.mark.parametrize("form", ["graph", "module", "readable"])
+@pytest.mark.parametrize("form, passes", [("module", passes) for passes in PASSES]
+                         + [(form, passes) for form in ("graph", "readable") for passes in (None, "default")])
 def test_traced_python_runs(fuselens, tmp_path, form, passes):
     model, x = Cnn().eval(), torch.randn(2, 3, 8, 8)
     traced = torch.fx.symbolic_trace(model)
-    if form != "module" and passes == "fuse-patterns":
-        pytest.skip("only print(gm) shows the classes that patterns match")
     dumps = {"graph": str(traced.graph), "module": str(traced), "readable": traced.print_readable(False)}
     (tmp_path / "dump.txt").write_text(dumps[form])
     written(fuselens, tmp_path / "dump.txt", tmp_path / "out.py", passes)
@@ -70,7 +68,8 @@ def test_python_builds_the_modules_that_the_dump_shows(fuselens, tmp_path):
     torch.testing.assert_close(built(x), model(x))
 
 
-@pytest.mark.parametrize("kind, passes", [(Cnn, passes) for passes in PASSES] + [(Branches, None), (Branches, "default")])
+@pytest.mark.parametrize("kind, passes", [(Cnn, passes) for passes in PASSES]
+                         + [(Branches, None), (Branches, "default")])
 def test_archive_runs_with_its_weights(fuselens, tmp_path, kind, passes):
     model, x = kind().eval(), torch.randn(2, 3, 8, 8)
     program = torch.export.export(model, (x,))
