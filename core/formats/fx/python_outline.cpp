@@ -14,6 +14,8 @@ namespace fuselens::formats::fx {
 namespace {
 
 constexpr std::size_t longestPrefix = 200;
+constexpr std::pair<Form, std::string_view> markers[] = {
+    {Form::Group, "group"}, {Form::Pattern, "pattern"}, {Form::Lookup, "lookup"}, {Form::Subroutine, "subroutine"}};
 
 std::optional<DType> dtypeOf(const Attribute* attribute)
 {
@@ -235,6 +237,24 @@ private:
 };
 
 } // namespace
+
+std::string_view markerOf(const Node& owner)
+{
+    for (const auto& [form, word] : markers) {
+        if (form == owner.form)
+            return word;
+    }
+    return owner.kind == NodeKind::Call ? "module" : "graph";
+}
+
+Form formOfMarker(std::string_view word)
+{
+    for (const auto& [form, known] : markers) {
+        if (known == word)
+            return form;
+    }
+    return Form::Module;
+}
 
 PythonOutline outlinePython(const TextDump& dump)
 {

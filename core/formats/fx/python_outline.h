@@ -15,6 +15,10 @@ inline constexpr std::string_view attachFunction = "_attach";
 inline constexpr std::string_view callFunction = "_call";
 inline constexpr std::string_view tensorFunction = "_tensor";
 
+/// The word after the bodyMarker, which says how the function is called, and its inverse for a Call.
+std::string_view markerOf(const Node& owner);
+Form formOfMarker(std::string_view word);
+
 /// A `forward`, with the class around it if there is one.
 struct PythonClass {
     std::string_view name;

@@ -322,11 +322,7 @@ private:
         node.op = Symbol(marker.quoted());
         if (node.kind == NodeKind::Call) {
             node.name = name;
-            node.form = form == "group" ? Form::Group
-                : form == "pattern"     ? Form::Pattern
-                : form == "lookup"      ? Form::Lookup
-                : form == "module"      ? Form::Module
-                                        : Form::Subroutine;
+            node.form = formOfMarker(form);
         }
         node.bodies = {readBody(owner_, node.kind == NodeKind::Call ? name : node.op.view(), offset, path_)};
     }

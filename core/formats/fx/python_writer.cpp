@@ -24,22 +24,6 @@ class GraphModule(torch.nn.Module):
             vars(self).update(vars(copy.deepcopy(root)))
 )";
 
-std::string_view markerOf(const Node& node)
-{
-    if (node.kind != NodeKind::Call)
-        return "graph";
-    switch (node.form) {
-    case Form::Group:
-        return "group";
-    case Form::Pattern:
-        return "pattern";
-    case Form::Lookup:
-        return "lookup";
-    default:
-        return node.callsBody() ? "subroutine" : "module";
-    }
-}
-
 class Writer {
 public:
     explicit Writer(const Graph& graph) : graph_(graph)

@@ -143,4 +143,21 @@ void fillAttribute(const Attribute& value, Proto& proto, TensorWriter& tensors)
     }
 }
 
+Attribute asTensor(const Attribute& value)
+{
+    const Arguments cells = value.isSequence() ? value.items() : Arguments{{{}, value}};
+    const Tensor::Extents shape(value.isSequence() ? 1 : 0, static_cast<std::int64_t>(cells.size()));
+    std::vector<std::int64_t> integers;
+    std::vector<float> reals;
+    for (const Argument& cell : cells) {
+        if (!cell.value.asNumber())
+            return value;
+        reals.push_back(static_cast<float>(*cell.value.asNumber()));
+        if (const auto integer = cell.value.asInt())
+            integers.push_back(*integer);
+    }
+    return Attribute::tensor(integers.size() == reals.size() ? Tensor::of(DType::I64, shape, integers)
+                                                             : Tensor::of(DType::F32, shape, reals));
+}
+
 } // namespace fuselens::formats

@@ -14,4 +14,7 @@ bool isImplied(const onnx::AttributeProto& proto, const Attribute& value);
 /// `proto` holds the remainder, or just the name. Throws Error for a value that ONNX cannot express.
 void fillAttribute(const Attribute& value, onnx::AttributeProto& proto, TensorWriter& tensors);
 
+/// A number or a list of numbers, which a pass or the user may give a Constant, as the tensor that ONNX wants.
+Attribute asTensor(const Attribute& value);
+
 } // namespace fuselens::formats

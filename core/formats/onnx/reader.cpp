@@ -2,7 +2,7 @@
 #include "core/base/limits.h"
 #include "core/formats/onnx/attributes.h"
 #include "core/formats/onnx/onnx.h"
-#include "core/formats/stack_trace.h"
+#include "core/formats/places.h"
 #include "core/formats/text/strings.h"
 #include "core/ir/graph_builder.h"
 
@@ -28,36 +28,16 @@ template <typename Clear> std::string takeText(const std::string& field, Clear c
     return text;
 }
 
-/// From the name that PyTorch's older exporter gives a node: "/layer1/layer1.0/conv1/Conv" lies in layer1.0.conv1.
-std::string scopeOfName(std::string_view name)
-{
-    std::string scope;
-    std::string_view previous;
-    const std::size_t last = name.rfind('/');
-    for (const std::string_view piece : split(name.substr(0, last == nowhere ? 0 : last), '/')) {
-        const bool repeats =
-            !previous.empty() && piece.starts_with(previous) && piece.substr(previous.size()).starts_with('.');
-        if (!piece.empty())
-            appendItem(scope, repeats ? piece.substr(previous.size() + 1) : piece, ".");
-        previous = piece;
-    }
-    return scope;
-}
-
 void readPlace(const onnx::NodeProto& proto, Node& node)
 {
-    node.scope = Symbol(scopeOfName(node.name));
+    node.scope = scopeOfNodeName(node.name);
     for (const std::string_view bytes : newFields(proto, NewField::NodeMetadata)) {
         onnx::StringStringEntryProto entry;
         parseMessage(bytes, entry);
         if (entry.key() == "pkg.torch.onnx.stack_trace")
             node.source = sourceOfStackTrace(entry.value());
-        if (entry.key() != "pkg.torch.onnx.name_scopes")
-            continue;
-        // "['', 'layers.0', 'layers.0.mlp', 'linear']" ends with the innermost module and the node's own name.
-        const std::vector<std::string_view> pieces = split(entry.value(), '\'');
-        if (pieces.size() >= 5 && !pieces[pieces.size() - 4].starts_with("_empty_nn_module_stack"))
-            node.scope = Symbol(pieces[pieces.size() - 4]);
+        if (entry.key() == "pkg.torch.onnx.name_scopes")
+            node.scope = scopeOfNameScopes(entry.value());
     }
 }
 

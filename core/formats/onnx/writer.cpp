@@ -45,24 +45,6 @@ void importDomain(Opsets& opsets, std::string_view domain, std::int64_t version)
     opset.set_version(version);
 }
 
-/// A number or a list of numbers, which a pass or the user may give a Constant, as the tensor that ONNX wants.
-Attribute asTensor(const Attribute& value)
-{
-    const Arguments cells = value.isSequence() ? value.items() : Arguments{{{}, value}};
-    const Tensor::Extents shape(value.isSequence() ? 1 : 0, static_cast<std::int64_t>(cells.size()));
-    std::vector<std::int64_t> integers;
-    std::vector<float> reals;
-    for (const Argument& cell : cells) {
-        if (!cell.value.asNumber())
-            return value;
-        reals.push_back(static_cast<float>(*cell.value.asNumber()));
-        if (const auto integer = cell.value.asInt())
-            integers.push_back(*integer);
-    }
-    return Attribute::tensor(integers.size() == reals.size() ? Tensor::of(DType::I64, shape, integers)
-                                                             : Tensor::of(DType::F32, shape, reals));
-}
-
 class Writer {
 public:
     Writer(const Graph& graph, const std::string& path) : graph_(graph), tensors_(graph, path), fresh_(graph) {}

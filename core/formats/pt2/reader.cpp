@@ -3,10 +3,10 @@
 #include "core/base/wording.h"
 #include "core/formats/fx/annotations.h"
 #include "core/formats/fx/scopes.h"
+#include "core/formats/places.h"
 #include "core/formats/pt2/archive.h"
 #include "core/formats/pt2/pt2.h"
 #include "core/formats/pt2/schema.h"
-#include "core/formats/stack_trace.h"
 #include "core/formats/text/strings.h"
 #include "core/formats/value_table.h"
 #include "core/ir/traversal.h"
@@ -119,7 +119,8 @@ private:
         Node node{.op = Symbol(target.starts_with("_operator.") ? target.substr(1) : target)};
         if (const Json& trace = member(member(json, "metadata"), "stack_trace"); trace.is_string())
             node.source = sourceOfStackTrace(text(trace));
-        node.scope = scopeOf(member(member(json, "metadata"), "nn_module_stack"));
+        if (const Json& stack = member(member(json, "metadata"), "nn_module_stack"); stack.is_string())
+            node.scope = scopeOfModuleStack(text(stack));
 
         const bool isHigherOrder = contains(target, "higher_order");
         constexpr int keywordKind = 2;
@@ -161,20 +162,6 @@ private:
             else if (mayNest && tagged(result).second.is_array())
                 select(append(std::move(node), freshName("getitem")), tagged(result).second, origin, false);
         }
-    }
-
-    /// "key,path,class;key,path,class" runs from the model down to the module that the operator stands for.
-    static Symbol scopeOf(const Json& stack)
-    {
-        if (!stack.is_string())
-            return {};
-        const std::string_view frames = text(stack);
-        const std::string_view innermost = frames.substr(frames.rfind(';') + 1);
-        const std::string_view path = before(after(innermost, ","), ",");
-        if (path.starts_with("_empty_nn_module_stack"))
-            return {};
-        const std::size_t dot = path.rfind('.');
-        return Symbol(!contains(innermost, ",torch.nn.modules.") ? path : path.substr(0, dot == nowhere ? 0 : dot));
     }
 
     Attribute argument(const Json& json, Node& node, int depth)
