@@ -4,7 +4,7 @@
 #include "core/base/files.h"
 #include "ui/canvas/graph_view.h"
 #include "ui/theme/theme.h"
-#include "ui/window/main_window.h"
+#include "ui/workspace/recovery.h"
 
 #include <QApplication>
 #include <QBuffer>
@@ -95,7 +95,10 @@ int launch(int argc, char** argv, const trace::Request& request, std::optional<s
     window.show();
     if (!request.paths.empty() || request.pasted)
         window.open(request, step ? landAt(*step) : Landing());
-    return screenshot.empty() ? QApplication::exec() : takeScreenshot(window, step, screenshot);
+    if (!screenshot.empty())
+        return takeScreenshot(window, step, screenshot);
+    window.findChild<Recovery*>()->offer();
+    return QApplication::exec();
 }
 
 } // namespace fuselens::ui

@@ -101,8 +101,10 @@ void Inspector::addSection(QWidget* section)
     sections_->addWidget(section);
 }
 
-void Inspector::addButton(QWidget* button)
+void Inspector::setForm(QWidget* form, QWidget* button)
 {
+    static_cast<QBoxLayout*>(widget()->layout())->insertWidget(0, form);
+    formButton_ = button;
     buttons_->insertWidget(buttons_->count() - 1, button);
 }
 
@@ -130,6 +132,8 @@ void Inspector::refresh()
                         Ink::Muted}});
     nodeTable_->setFacts(node ? facts_.of(node) : std::vector<Fact>());
     openBody_->setVisible(node && !document_.stateWith(node)->graph.node(node).bodies.empty());
+    if (formButton_ != nullptr)
+        formButton_->setVisible(node && document_.graph().contains(node));
 
     std::vector<Fact> working;
     if (const Step* step = document_.isOpen() ? document_.cursor().step() : nullptr) {

@@ -18,8 +18,8 @@ public:
     explicit Inspector(Document& document, QWidget* parent = nullptr);
 
     void addSection(QWidget* section);
-    /// Goes beside "Open body".
-    void addButton(QWidget* button);
+    /// The form goes above the facts. Its button goes beside "Open body", while the node is one that can be edited.
+    void setForm(QWidget* form, QWidget* button);
     /// The text of the fact with this label, or null if it is not shown.
     PassageLabel* fact(const QString& label) const;
 
@@ -41,6 +41,7 @@ private:
     PassageLabel* hint_;
     Table* nodeTable_;
     QPushButton* openBody_;
+    QWidget* formButton_ = nullptr;
     QBoxLayout* buttons_;
     QBoxLayout* sections_;
     QLabel* stepHeading_;

@@ -2,6 +2,7 @@
 
 #include "ui/canvas/graph_view.h"
 #include "ui/debugging/install.h"
+#include "ui/editing/install.h"
 #include "ui/explore/install.h"
 #include "ui/export/install.h"
 #include "ui/fusion/install.h"
@@ -22,6 +23,7 @@
 #include "ui/window/help_commands.h"
 #include "ui/window/open_commands.h"
 #include "ui/window/welcome_page.h"
+#include "ui/workspace/recovery.h"
 
 #include <QBoxLayout>
 #include <QCloseEvent>
@@ -66,6 +68,7 @@ struct MainWindow::Parts {
     Inspector* inspector = new Inspector(*document);
     PlotsPanel* plots = new PlotsPanel(*document);
     Transport* transport = new Transport(*document, [this] { return canvas->isDrawn(); }, &window);
+    Saving* saving = nullptr;
     std::vector<QMenu*> menus{};
     std::vector<std::pair<QPointer<QAction>, Needs>> commands{};
 
@@ -166,6 +169,13 @@ void MainWindow::Parts::addOwnCommands()
     checking->setCheckable(true);
     checking->setChecked(document->checksValues());
     window.menu(Menu::Debug).addSeparator();
+
+    QAction* newGraph = installEditing(window, *inspector);
+    welcome->addCommand(tr("Start an empty graph"), newGraph);
+    QMenu& file = window.menu(Menu::File);
+    file.insertAction(file.actions().front(), newGraph);
+    saving = new Saving(window);
+    new Recovery(window, *saving);
 }
 
 void MainWindow::Parts::addLastCommands()
@@ -239,8 +249,8 @@ MainWindow::MainWindow() : parts_(new Parts{*this})
     setAcceptDrops(true);
     parts.buildFrame();
     parts.buildPanels();
-    parts.addOwnCommands();
     parts.connectMessages();
+    parts.addOwnCommands();
     connect(parts.document, &Document::opened, this, [&parts] {
         parts.showPage();
         parts.refreshTitle();
@@ -290,13 +300,17 @@ void MainWindow::showStatus(const QString& text)
 
 void MainWindow::open(trace::Request request, Landing landing)
 {
-    if (mayDiscard())
+    if (!mayDiscard())
+        return;
+    if (request.paths.size() == 1 && request.paths.front().ends_with(workspaceExtension.data()))
+        parts_->saving->openWorkspace(QString::fromStdString(request.paths.front()), Saving::Origin::Saved, std::move(landing));
+    else
         document().open(std::move(request), std::move(landing));
 }
 
 bool MainWindow::mayDiscard()
 {
-    return true;
+    return parts_->saving->mayDiscard();
 }
 
 QMenu& MainWindow::menu(Menu which) const

@@ -1,0 +1,191 @@
+#include "core/trace/edits.h"
+
+#include "core/analysis/types.h"
+#include "core/base/error.h"
+#include "core/base/wording.h"
+#include "core/ir/graph_builder.h"
+#include "core/ir/names.h"
+#include "core/ir/traversal.h"
+#include "core/trace/difference.h"
+#include "core/trace/edit_verbs.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <unordered_map>
+
+namespace fuselens::trace {
+
+namespace {
+
+struct VerbRow {
+    std::string_view name;
+    std::size_t leastNodes;
+    Step (*perform)(const EditSite& site);
+};
+
+/// In the order of EditCommand::Verb.
+constexpr std::array<VerbRow, 14> verbs{{{"add", 0, addNode},
+                                         {"connect", 2, connectNodes},
+                                         {"delete", 1, deleteNodes},
+                                         {"bypass", 1, bypassNodes},
+                                         {"rename", 1, renameNode},
+                                         {"set-operator", 1, setOperator},
+                                         {"set-arguments", 1, setArguments},
+                                         {"set-type", 1, setType},
+                                         {"mark-output", 1, markOutputs},
+                                         {"unmark-output", 1, unmarkOutputs},
+                                         {"reorder", 1, reorderNode},
+                                         {"paste", 0, pasteNodes},
+                                         {"fuse", 1, fuseNodes},
+                                         {"unfuse", 1, unfuseNodes}}};
+
+/// The types that a dump declared describe the graph before the edit, so those that it has made false are renewed.
+void renewAnnotations(Rewriter& rewriter, analysis::Types types, Step& step)
+{
+    const Graph& graph = rewriter.graph();
+    std::vector<bool> renewed(graph.valueCapacity());
+    for (Footprint touched = footprintOf(step.edits);;) {
+        for (const NodeId id : types.update(graph, touched)) {
+            if (!graph.contains(id) || graph.node(id).kind != NodeKind::Call)
+                continue;
+            for (const ValueId result : graph.node(id).results) {
+                if (renewed[result.index] || !contradicts(types.of(result), graph.value(result).type))
+                    continue;
+                renewed[result.index] = true;
+                Value value = graph.value(result);
+                value.type = types.of(result);
+                rewriter.update(result, std::move(value));
+            }
+        }
+        if (!rewriter.hasEdits())
+            return;
+        const Step more = rewriter.commit({});
+        touched = footprintOf(more.edits);
+        step.edits.insert(step.edits.end(), more.edits.begin(), more.edits.end());
+    }
+}
+
+class CommandAction : public Action {
+public:
+    explicit CommandAction(EditCommand command) : command_(std::move(command)) {}
+
+    const EditCommand& command() const { return command_; }
+
+    void perform(Workbench& bench) const override
+    {
+        const VerbRow& verb = verbs.at(static_cast<std::size_t>(command_.verb));
+        if (command_.nodes.size() < verb.leastNodes)
+            throw Error(fmt::format("This edit needs {}.", counted(verb.leastNodes, "node")));
+        const Graph& graph = bench.rewriter.graph();
+        const std::vector<NodeId> nodes = nodesNamed(graph, command_.nodes);
+        for (std::size_t index = 0; index < nodes.size(); ++index) {
+            if (!nodes[index])
+                throw Error(fmt::format("The graph has no node called {} at this Step.", command_.nodes[index].name));
+        }
+
+        Step step = verb.perform({bench.rewriter, graph, command_, nodes});
+        if (!bench.rewriter.hasEdits())
+            return;
+        if (step.title.empty())
+            step.title = step.summary;
+        step = bench.rewriter.commit(std::move(step));
+        if (command_.verb != EditCommand::Verb::SetType || graph.node(nodes.front()).kind != NodeKind::Call)
+            renewAnnotations(bench.rewriter, bench.types, step);
+        bench.commit(std::move(step));
+    }
+
+private:
+    EditCommand command_;
+};
+
+class Replacement : public Action {
+public:
+    explicit Replacement(std::shared_ptr<const Graph> target) : target_(std::move(target)) {}
+
+    void perform(Workbench& bench) const override
+    {
+        applyDifference(bench.rewriter, *target_, bench.commit, bench.progress, Pieces::One);
+    }
+
+private:
+    std::shared_ptr<const Graph> target_;
+};
+
+} // namespace
+
+std::vector<NodeName> namesOf(const Graph& graph, const std::vector<NodeId>& nodes)
+{
+    std::unordered_map<std::string, std::size_t> seen;
+    std::unordered_map<NodeId, NodeName> named;
+    for (const NodeId id : nodes) {
+        named[id] = {qualifiedName(graph, id)};
+        seen[named[id].name] = 0;
+    }
+    for (const NodeId id : allNodes(graph)) {
+        const auto count = seen.find(qualifiedName(graph, id));
+        if (count == seen.end())
+            continue;
+        if (const auto wanted = named.find(id); wanted != named.end())
+            wanted->second.occurrence = count->second;
+        ++count->second;
+    }
+    std::vector<NodeName> names;
+    for (const NodeId id : nodes)
+        names.push_back(named[id]);
+    return names;
+}
+
+std::vector<NodeId> nodesNamed(const Graph& graph, const std::vector<NodeName>& names)
+{
+    std::unordered_map<std::string, std::vector<NodeId>> bearers;
+    for (const NodeName& name : names)
+        bearers[name.name];
+    for (const NodeId id : allNodes(graph)) {
+        if (const auto found = bearers.find(qualifiedName(graph, id)); found != bearers.end())
+            found->second.push_back(id);
+    }
+    std::vector<NodeId> nodes;
+    for (const NodeName& name : names) {
+        const std::vector<NodeId>& all = bearers[name.name];
+        nodes.push_back(name.occurrence < all.size() ? all[name.occurrence] : NodeId());
+    }
+    return nodes;
+}
+
+std::string_view nameOf(EditCommand::Verb verb)
+{
+    return verbs.at(static_cast<std::size_t>(verb)).name;
+}
+
+std::optional<EditCommand::Verb> verbNamed(std::string_view name)
+{
+    const auto found = std::ranges::find(verbs, name, &VerbRow::name);
+    return found == verbs.end() ? std::nullopt : std::optional(static_cast<EditCommand::Verb>(found - verbs.begin()));
+}
+
+std::shared_ptr<const Action> actionFor(EditCommand command)
+{
+    return std::make_shared<CommandAction>(std::move(command));
+}
+
+const EditCommand* editCommandOf(const Action& action)
+{
+    const auto* made = dynamic_cast<const CommandAction*>(&action);
+    return made != nullptr ? &made->command() : nullptr;
+}
+
+std::shared_ptr<const Action> replacementBy(std::shared_ptr<const Graph> target)
+{
+    return std::make_shared<Replacement>(std::move(target));
+}
+
+Graph emptyGraph()
+{
+    GraphBuilder builder;
+    builder.append({.kind = NodeKind::Output});
+    return std::move(builder).finish();
+}
+
+} // namespace fuselens::trace

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <QPlainTextEdit>
+#include <QTimer>
+
+#include <vector>
+
+namespace fuselens::ui {
+
+/// An editor for `.flg` and rule files. It colours only the lines on screen, so any length of text opens quickly.
+class CodeEditor : public QPlainTextEdit {
+    Q_OBJECT
+
+public:
+    struct Underline {
+        int line = 1;
+        int column = 0; ///< From 1, in bytes of UTF-8; 0 for the whole line.
+        bool isError = true;
+        QString message{};
+    };
+
+    explicit CodeEditor(QWidget* parent = nullptr);
+
+    /// Replaces only the lines that differ, so the view stays where it is. Does not emit typed().
+    void showText(const QString& text);
+    /// Whether a line that starts with + or − is coloured as added or removed.
+    void setDiff(bool diff) { diff_ = diff; }
+    void setUnderlines(std::vector<Underline> underlines);
+    const std::vector<Underline>& underlines() const { return underlines_; }
+    /// Shades these lines, which count from 1.
+    void setMarkedLines(std::vector<int> lines);
+    /// Puts the caret there without emitting lineChosen().
+    void goToLine(int line);
+
+signals:
+    void typed();
+    /// The user moved the caret to another line.
+    void lineChosen(int line);
+
+protected:
+    bool viewportEvent(QEvent* event) override;
+    void changeEvent(QEvent* event) override;
+    void resizeEvent(QResizeEvent* event) override;
+
+private:
+    void colourVisibleLines();
+    void decorate();
+
+    QTimer colouring_;
+    std::vector<Underline> underlines_;
+    std::vector<int> marked_;
+    int caretLine_ = 0;
+    bool diff_ = false;
+    bool quiet_ = false; ///< The program, and not the user, is changing the text or the caret.
+};
+
+} // namespace fuselens::ui

@@ -1,0 +1,252 @@
+#include "ui/workspace/saving.h"
+
+#include "core/base/files.h"
+#include "ui/canvas/graph_view.h"
+#include "ui/editing/graph_edits.h"
+
+#include <QDir>
+#include <QEventLoop>
+#include <QFileDialog>
+#include <QMenu>
+#include <QMessageBox>
+#include <QUndoStack>
+
+namespace fuselens::ui {
+
+/// The thread that reads fills in `bytes` and `workspace`, which are looked at only once `isRead`.
+struct Saving::Opening {
+    QString path;
+    Origin origin;
+    Landing landing;
+    std::shared_ptr<const std::string> bytes{};
+    Workspace workspace{};
+    std::atomic<bool> isRead = false;
+
+    bool isShownIn(const Document& document) const { return isRead && workspace.pipeline.input == document.pipeline().input; }
+};
+
+Saving::Saving(MainWindow& window)
+    : QObject(&window), window_(window), document_(window.document()), workspaceJob_(document_.jobs(), Jobs::Kind::Saving),
+      graphJob_(document_.jobs(), Jobs::Kind::Saving)
+{
+    window.menu(Menu::File).addSeparator();
+    window.addCommand(Menu::File, tr("&Save workspace"), QKeySequence::Save, Needs::Graph, [this] { chooseAndSaveWorkspace(false); });
+    window.addCommand(Menu::File, tr("Save workspace &as…"), Qt::CTRL | Qt::SHIFT | Qt::Key_S, Needs::Graph,
+                      [this] { chooseAndSaveWorkspace(true); });
+    window.addCommand(Menu::File, tr("Save this &graph as…"), Qt::CTRL | Qt::ALT | Qt::Key_S, Needs::Graph, [this] { chooseAndSaveGraph(); });
+    window.menu(Menu::File).addSeparator();
+
+    for (Job* job : {&workspaceJob_, &graphJob_}) {
+        job->onCancelled = [this] { emit finished(); };
+        job->onFailed = [this](const QString& why) {
+            window_.messages().post({tr("Nothing was saved. %1").arg(why), Message::Tone::Error, {}, "save"});
+            emit finished();
+        };
+    }
+    connect(this, &Saving::workChanged, &window, [this] { window_.setWindowModified(hasUnsavedWork()); });
+    connect(&document_.undoStack(), &QUndoStack::cleanChanged, this, &Saving::workChanged);
+    connect(&document_.undoStack(), &QUndoStack::indexChanged, this, [this] {
+        ++changes_;
+        emit workChanged();
+    });
+    connect(&document_, &Document::opened, this, &Saving::greet);
+    connect(&document_, &Document::settled, this, &Saving::restoreView);
+}
+
+bool Saving::hasUnsavedWork() const
+{
+    if (!document_.isOpen() || document_.undoStack().isClean())
+        return false;
+    const trace::Request& request = document_.source().request;
+    const trace::Pipeline& pipeline = document_.pipeline();
+    return !document_.source().workspacePath.isEmpty() || (request.paths.empty() && !request.pasted)
+        || pipeline.passOptions.rules || std::ranges::count(pipeline.stages, trace::Stage::Kind::Edit, &trace::Stage::kind) > 0;
+}
+
+bool Saving::mayDiscard()
+{
+    const auto awaitSave = [this] {
+        while (workspaceJob_.isRunning()) {
+            QEventLoop loop;
+            connect(this, &Saving::finished, &loop, &QEventLoop::quit);
+            loop.exec(QEventLoop::ExcludeUserInputEvents);
+        }
+    };
+    awaitSave();
+    if (!hasUnsavedWork())
+        return true;
+    QMessageBox question(QMessageBox::Question, tr("Unsaved work"), tr("Save your changes to %1?").arg(document_.source().title),
+                         QMessageBox::Save | QMessageBox::Discard | QMessageBox::Cancel, &window_);
+    question.setTextFormat(Qt::PlainText);
+    question.setDefaultButton(QMessageBox::Save);
+    const int answer = question.exec();
+    if (answer != QMessageBox::Save || !chooseAndSaveWorkspace(false))
+        return answer == QMessageBox::Discard;
+    awaitSave();
+    return !hasUnsavedWork();
+}
+
+std::function<std::string(const Progress&)> Saving::snapshot() const
+{
+    return [workspace = Workspace{document_.source(), document_.pipeline()}, cursor = document_.cursor(),
+            selection = editableSelection(document_), sides = window_.canvas().sides()](const Progress& progress) mutable {
+        workspace.view = {cursor.position(), trace::namesOf(cursor.after().graph, selection), sides};
+        return writeWorkspace(workspace, &cursor.trace(), progress);
+    };
+}
+
+void Saving::saveWorkspace(const QString& path)
+{
+    // Two saves at once could reach the disk in the wrong order.
+    if (workspaceJob_.isRunning()) {
+        window_.showStatus(tr("The last save is still under way."));
+        return;
+    }
+    workspaceJob_.start(
+        tr("Saving %1").arg(QFileInfo(path).fileName()),
+        [write = snapshot(), path](const Progress& progress) {
+            const std::string bytes = write(progress);
+            progress.check();
+            writeFile(path.toStdString(), bytes);
+            return true;
+        },
+        [this, path, changes = changes_, openings = openings_](bool) {
+            if (openings == openings_) {
+                document_.setWorkspacePath(path);
+                if (changes == changes_)
+                    document_.undoStack().setClean();
+            }
+            window_.messages().dismiss("save");
+            window_.showStatus(tr("Saved %1.").arg(path));
+            emit finished();
+        });
+}
+
+void Saving::saveGraph(const QString& path, const std::string& format)
+{
+    graphJob_.start(
+        tr("Saving %1").arg(QFileInfo(path).fileName()),
+        [graph = document_.graph(), path, format](const Progress&) {
+            formats::save(graph, path.toStdString(), format);
+            return true;
+        },
+        [this, path](bool) {
+            window_.messages().dismiss("save");
+            window_.showStatus(tr("Saved %1.").arg(path));
+            emit finished();
+        });
+}
+
+QString Saving::suggestedPath(const QString& extension) const
+{
+    const Source& source = document_.source();
+    const QString opened = source.request.paths.empty() ? source.workspacePath : QString::fromStdString(source.request.paths.front());
+    const QDir folder = opened.isEmpty() || opened.startsWith(':') ? QDir() : QFileInfo(opened).dir();
+    return folder.filePath(QFileInfo(source.title).baseName() + extension);
+}
+
+bool Saving::chooseAndSaveWorkspace(bool askForPath)
+{
+    QString path = document_.source().workspacePath;
+    if (askForPath || path.isEmpty()) {
+        QFileDialog dialog(&window_, tr("Save the workspace"), path.isEmpty() ? suggestedPath(workspaceExtension) : path,
+                           tr("Fuselens workspace (*.fuselens)"));
+        dialog.setAcceptMode(QFileDialog::AcceptSave);
+        dialog.setDefaultSuffix(workspaceExtension);
+        if (dialog.exec() != QDialog::Accepted)
+            return false;
+        path = dialog.selectedFiles().front();
+    }
+    saveWorkspace(path);
+    return true;
+}
+
+void Saving::chooseAndSaveGraph()
+{
+    const std::vector<formats::FileKind> kinds = formats::writableKinds(document_.graph().dialect());
+    QStringList filters;
+    for (const formats::FileKind& kind : kinds)
+        filters << QString::fromStdString(kind.description + " (*" + kind.extensions.front() + ')');
+    QFileDialog dialog(&window_, tr("Save the graph after Step %1").arg(document_.position()),
+                       suggestedPath(QStringLiteral("_step%1").arg(document_.position())));
+    dialog.setAcceptMode(QFileDialog::AcceptSave);
+    dialog.setNameFilters(filters);
+    const auto chosenKind = [&] { return kinds.at(static_cast<std::size_t>(std::max<qsizetype>(filters.indexOf(dialog.selectedNameFilter()), 0))); };
+    const auto followFilter = [&] { dialog.setDefaultSuffix(QString::fromStdString(chosenKind().extensions.front())); };
+    connect(&dialog, &QFileDialog::filterSelected, this, followFilter);
+    // The graph's own dialect follows .flg.
+    dialog.selectNameFilter(filters.value(1, filters.front()));
+    followFilter();
+    if (dialog.exec() != QDialog::Accepted)
+        return;
+    const QString path = dialog.selectedFiles().front();
+    const bool asFiltered = path.endsWith(QString::fromStdString(chosenKind().extensions.front()));
+    saveGraph(path, asFiltered ? chosenKind().format : std::string());
+}
+
+void Saving::openWorkspace(const QString& path, Origin origin, Landing landing, Commands commands)
+{
+    openBytes(std::make_shared<Opening>(path, origin, std::move(landing)), commands);
+}
+
+void Saving::openBytes(std::shared_ptr<Opening> opening, Commands commands)
+{
+    opening_ = opening;
+    document_.open(
+        QFileInfo(opening->path).fileName(),
+        [opening, commands](const Progress& progress) {
+            const std::string path = opening->path.toStdString();
+            if (!opening->bytes)
+                opening->bytes = std::make_shared<const std::string>(readFile(path));
+            Workspace& workspace = opening->workspace = readWorkspace(*opening->bytes, path, commands, progress);
+            if (opening->origin == Origin::Saved)
+                workspace.source.workspacePath = QFileInfo(opening->path).absoluteFilePath();
+            opening->isRead = true;
+            return std::pair(workspace.source, workspace.pipeline);
+        },
+        [opening](const trace::Trace& trace) { return opening->landing ? opening->landing(trace) : opening->workspace.view.position; });
+}
+
+void Saving::greet()
+{
+    ++openings_;
+    if (opening_ && !opening_->isShownIn(document_))
+        opening_.reset();
+    if (opening_) {
+        window_.canvas().setSides(opening_->workspace.view.sides);
+        if (opening_->origin == Origin::Recovered)
+            document_.undoStack().resetClean();
+    }
+    if (opening_ && !opening_->workspace.withheld.isEmpty()) {
+        // The bytes that the user has judged are what runs, whatever the file holds by then.
+        const auto run = [this, again = std::make_shared<Opening>(opening_->path, opening_->origin, opening_->landing, opening_->bytes)] {
+            if (again->origin == Origin::Recovered && document_.undoStack().count() == 0)
+                document_.undoStack().setClean();
+            if (mayDiscard())
+                openBytes(again, Commands::Run);
+        };
+        const auto ask = [this, run, commands = opening_->workspace.withheld.join('\n')] {
+            QMessageBox question(QMessageBox::Warning, tr("Run these commands?"),
+                                 tr("They will run with your permissions. Run them only if you trust the workspace."),
+                                 QMessageBox::Yes | QMessageBox::Cancel, &window_);
+            question.setTextFormat(Qt::PlainText);
+            question.setInformativeText("<pre style='white-space:pre-wrap'>" + commands.toHtmlEscaped() + "</pre>");
+            question.setDefaultButton(QMessageBox::Cancel);
+            if (question.exec() == QMessageBox::Yes)
+                run();
+        };
+        window_.messages().post({tr("This workspace runs external commands, which have been switched off: %1")
+                                     .arg(opening_->workspace.withheld.join("; ").simplified()),
+                                 Message::Tone::Warning, {{tr("Run them…"), ask}}, "commands"});
+    }
+    emit workChanged();
+}
+
+void Saving::restoreView()
+{
+    const std::shared_ptr<Opening> opening = std::exchange(opening_, nullptr);
+    if (opening && opening->isShownIn(document_) && document_.position() == opening->workspace.view.position)
+        document_.reveal(trace::nodesNamed(document_.graph(), opening->workspace.view.selection));
+}
+
+} // namespace fuselens::ui

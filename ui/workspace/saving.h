@@ -1,0 +1,56 @@
+#pragma once
+
+#include "ui/window/main_window.h"
+#include "ui/workspace/workspace.h"
+
+namespace fuselens::ui {
+
+/// Saves a window's graph or workspace, opens workspaces, and knows when there is work to lose.
+class Saving : public QObject {
+    Q_OBJECT
+
+public:
+    /// Adds its commands to the File menu.
+    explicit Saving(MainWindow& window);
+
+    /// Trying other passes on a file is not work to lose. Edits, rules, and any change to a workspace are.
+    bool hasUnsavedWork() const;
+    /// Asks, if there is any, and saves it if the user says so.
+    bool mayDiscard();
+
+    /// What the window holds now, for a Job to write.
+    std::function<std::string(const Progress&)> snapshot() const;
+
+    /// Both run in the background, and report a failure in the window.
+    void saveWorkspace(const QString& path);
+    /// The graph after the Step. With no `format`, the extension decides.
+    void saveGraph(const QString& path, const std::string& format = {});
+
+    /// A workspace that was `recovered` has no path of its own, and counts as unsaved.
+    enum class Origin : std::uint8_t { Saved, Recovered };
+    void openWorkspace(const QString& path, Origin origin, Landing landing = {}, Commands commands = Commands::Withhold);
+
+signals:
+    /// hasUnsavedWork() may be different, or the work itself.
+    void workChanged();
+    /// A save has ended, well or badly.
+    void finished();
+
+private:
+    struct Opening;
+    void openBytes(std::shared_ptr<Opening> opening, Commands commands);
+    bool chooseAndSaveWorkspace(bool askForPath);
+    void chooseAndSaveGraph();
+    QString suggestedPath(const QString& extension) const;
+    void greet();
+    void restoreView();
+
+    MainWindow& window_;
+    Document& document_;
+    Job workspaceJob_, graphJob_;
+    std::shared_ptr<Opening> opening_;
+    /// Counts changes and openings, so that a save knows whether what it wrote is still what is open.
+    std::uint64_t changes_ = 0, openings_ = 0;
+};
+
+} // namespace fuselens::ui
