@@ -10,6 +10,7 @@
 #include <QBuffer>
 #include <QElapsedTimer>
 #include <QIcon>
+#include <QLoggingCategory>
 #include <QTimer>
 
 #include <fmt/core.h>
@@ -82,6 +83,9 @@ int launch(int argc, char** argv, const trace::Request& request, std::optional<s
                 "there is no display to open the window on; use --screenshot, or a command from 'fuselens help'");
         qputenv("QT_QPA_PLATFORM", "offscreen");
     }
+    // Without a desktop, Qt remarks on each thing that it misses, none of which matters to a picture.
+    if (!screenshot.empty())
+        QLoggingCategory::setFilterRules("default.warning=false");
     const QApplication application(argc, argv);
     QApplication::setOrganizationName("fuselens");
     QApplication::setApplicationName("fuselens");

@@ -4,6 +4,7 @@
 #include "core/formats/flg/attributes.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace fuselens::trace {
 

@@ -19,16 +19,33 @@ namespace fuselens::trace {
 namespace {
 
 /// Something to start from for each required argument that is not a tensor, by its name.
-const std::map<std::string_view, std::string_view> startingLiterals{
-    {"axes", "[0]"},       {"chunks", "2"},           {"dim", "0"},
-    {"dim0", "0"},         {"dim1", "1"},             {"dims", "[1, 0]"},
-    {"dtype", "torch.float32"}, {"end", "4"},         {"eps", "1e-05"},
-    {"exponent", "2"},     {"fill_value", "0.0"},     {"k", "1"},
-    {"kernel_size", "[2, 2]"}, {"length", "1"},       {"momentum", "0.1"},
-    {"n", "4"},            {"normalized_shape", "[4]"}, {"num_groups", "1"},
-    {"output_size", "[1, 1]"}, {"pad", "[1, 1]"},     {"repeats", "[1, 1]"},
-    {"shape", "[-1]"},     {"shifts", "[1]"},         {"size", "[4, 4]"},
-    {"split_size", "2"},   {"start", "0"},            {"training", "False"}};
+const std::map<std::string_view, std::string_view> startingLiterals{{"axes", "[0]"},
+                                                                    {"chunks", "2"},
+                                                                    {"dim", "0"},
+                                                                    {"dim0", "0"},
+                                                                    {"dim1", "1"},
+                                                                    {"dims", "[1, 0]"},
+                                                                    {"dtype", "torch.float32"},
+                                                                    {"end", "4"},
+                                                                    {"eps", "1e-05"},
+                                                                    {"exponent", "2"},
+                                                                    {"fill_value", "0.0"},
+                                                                    {"k", "1"},
+                                                                    {"kernel_size", "[2, 2]"},
+                                                                    {"length", "1"},
+                                                                    {"momentum", "0.1"},
+                                                                    {"n", "4"},
+                                                                    {"normalized_shape", "[4]"},
+                                                                    {"num_groups", "1"},
+                                                                    {"output_size", "[1, 1]"},
+                                                                    {"pad", "[1, 1]"},
+                                                                    {"repeats", "[1, 1]"},
+                                                                    {"shape", "[-1]"},
+                                                                    {"shifts", "[1]"},
+                                                                    {"size", "[4, 4]"},
+                                                                    {"split_size", "2"},
+                                                                    {"start", "0"},
+                                                                    {"training", "False"}};
 
 /// "ij,jk->ik" for two operands, and so on along the alphabet.
 std::string chainEquation(std::size_t operands)
@@ -146,8 +163,8 @@ Step addNode(const EditSite& site)
     Step step;
     if (what == "input") {
         const ValueId result = newValue("x", Type::tensor(DType::F32, Shape{4, 4}));
-        step.produced = {
-            rewriter.insert({.kind = NodeKind::Input, .results = {result}}, afterInputs(site.graph, blockOfSite(site)))};
+        step.produced = {rewriter.insert({.kind = NodeKind::Input, .results = {result}},
+                                         afterInputs(site.graph, blockOfSite(site)))};
     } else if (what == "constant") {
         step.produced = {ops::insertConstant(rewriter, Attribute::tensor(Tensor::of<float>(DType::F32, {}, {1})),
                                              newValue("constant"), afterNodes(site))};

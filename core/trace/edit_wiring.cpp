@@ -51,7 +51,8 @@ void appendOperand(Node& node, ValueId value)
         items.push_back({{}, operand});
         list->value = Attribute::nest(list->value.kind(), std::move(items));
     } else {
-        const auto named = std::ranges::find_if(node.arguments, [](const Argument& each) { return !each.name.empty(); });
+        const auto named =
+            std::ranges::find_if(node.arguments, [](const Argument& each) { return !each.name.empty(); });
         node.arguments.insert(named, {{}, operand});
     }
     node.renumberOperands();

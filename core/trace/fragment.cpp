@@ -68,7 +68,8 @@ private:
 std::vector<NodeId> siblings(const Graph& graph, std::vector<NodeId> nodes)
 {
     const BlockId block = nodes.empty() ? Graph::root : graph.blockOf(nodes.front());
-    std::erase_if(nodes, [&](NodeId id) { return graph.blockOf(id) != block || graph.node(id).kind == NodeKind::Output; });
+    std::erase_if(nodes,
+                  [&](NodeId id) { return graph.blockOf(id) != block || graph.node(id).kind == NodeKind::Output; });
     if (nodes.empty())
         throw Error("Select some nodes other than the output.");
     std::ranges::sort(nodes, [&](NodeId a, NodeId b) { return graph.precedes(a, b); });
@@ -121,7 +122,8 @@ Graph extractNodes(const Graph& graph, const analysis::Types& types, const std::
         copyOver(id);
         for (const ValueId result : graph.node(id).results) {
             const auto uses = graph.uses(result);
-            if (graph.node(id).kind == NodeKind::Call && (uses.empty() || std::any_of(uses.begin(), uses.end(), isOutside)))
+            if (graph.node(id).kind == NodeKind::Call
+                && (uses.empty() || std::any_of(uses.begin(), uses.end(), isOutside)))
                 output.addPositional(copier.copy(result));
         }
     }
@@ -152,7 +154,8 @@ std::vector<NodeId> pasteFragment(Rewriter& rewriter, std::string_view text, Pos
     const auto inReach = valuesInReach(graph, forOthers.block);
     for (const NodeId id : fragment.nodes()) {
         for (const ValueId read : readsOf(fragment, id)) {
-            if (const auto found = inReach.find(fragment.value(read).name); !fragment.producer(read) && found != inReach.end())
+            if (const auto found = inReach.find(fragment.value(read).name);
+                !fragment.producer(read) && found != inReach.end())
                 copier.join(read, found->second);
         }
     }

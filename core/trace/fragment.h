@@ -19,6 +19,7 @@ std::string fragmentOf(const Graph& graph, const std::vector<NodeId>& nodes);
 
 /// Inserts a fragment's nodes under fresh names, and returns them. An operand from outside it is joined to the value
 /// of the same name, if there is one. Throws Error.
-std::vector<NodeId> pasteFragment(Rewriter& rewriter, std::string_view fragment, Position forInputs, Position forOthers);
+std::vector<NodeId> pasteFragment(Rewriter& rewriter, std::string_view fragment, Position forInputs,
+                                  Position forOthers);
 
 } // namespace fuselens::trace

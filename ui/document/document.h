@@ -16,16 +16,23 @@ namespace fuselens::ui {
 
 class ValueChecks;
 
+/// A graph of a file that holds several, or a run of versions of one, and what to put in a Request to open it.
+struct GraphChoice {
+    QString title;
+    std::optional<std::size_t> graph;
+    std::string passes;
+};
+
 /// Where the open graph came from.
 struct Source {
     QString title{};  ///< "resnet18.onnx"
     QString format{}; ///< "fx"
     /// With no paths and nothing pasted if the graph was made in the window or came from a workspace.
     trace::Request request{};
-    QStringList graphTitles{}; ///< One for each graph of the file, if it has several.
-    std::size_t graph = 0;     ///< The one of those that is the pipeline's input.
-    QStringList notices{};     ///< What the reader cut short or passed over.
-    QString workspacePath{};   ///< Empty until it is saved as a workspace.
+    std::vector<GraphChoice> choices{}; ///< Empty unless the file holds several graphs.
+    std::size_t choice = 0;             ///< The one of those that is open.
+    QStringList notices{};              ///< What the reader cut short or passed over.
+    QString workspacePath{};            ///< Empty until it is saved as a workspace.
 };
 
 /// Picks the position to show once a changed pipeline has run. It is clamped to the Trace.

@@ -1,23 +1,46 @@
 #include "ui/document/opening.h"
 
+#include "core/base/wording.h"
+
 #include <QDir>
+
+#include <algorithm>
 
 namespace fuselens::ui {
 
 namespace {
 
-QStringList titlesOf(const formats::Dump& dump)
+QString captionOf(const formats::Entry& entry, std::size_t number)
 {
-    QStringList titles;
-    for (const formats::Entry& entry : dump.graphs) {
-        const std::string& name = entry.title.empty() ? entry.graph.info().name : entry.title;
-        QString title = QStringLiteral("%1: ").arg(titles.size());
-        title += name.empty() ? Document::tr("graph") : QString::fromStdString(name).simplified();
-        if (entry.line > 0)
-            title += Document::tr(", line %1").arg(entry.line);
-        titles << title;
+    const std::string& name = entry.title.empty() ? entry.graph.info().name : entry.title;
+    const QString line = entry.line > 0 ? Document::tr(" (line %1)").arg(entry.line) : QString();
+    return QString::number(number) + ": "
+        + (name.empty() ? Document::tr("graph") : QString::fromStdString(name).simplified()) + line;
+}
+
+/// First the runs of versions, each as a pipeline, and then each graph alone with passes of our own.
+void listChoices(const trace::Opened& opened, Source& source)
+{
+    const trace::Request& request = source.request;
+    const bool isLog = opened.dump.graphs.size() > 1 && request.paths.size() <= 1;
+    const bool isSeries = std::ranges::count(opened.pipeline.stages, trace::Stage::Kind::Dump, &trace::Stage::kind) > 0;
+    for (std::size_t index = 0; index < opened.lineages.size(); ++index) {
+        const trace::Lineage& lineage = opened.lineages[index];
+        if (index == opened.lineage)
+            source.choice = source.choices.size();
+        if (lineage.length > 1 || !isLog)
+            source.choices.push_back(
+                {QString::fromStdString(lineage.title + ", " + counted(lineage.length, "graph")), lineage.graph, {}});
     }
-    return titles;
+    if (!isLog)
+        return;
+    if (opened.lineages.empty())
+        source.choices.push_back({Document::tr("All %1 graphs, as a pipeline").arg(opened.dump.graphs.size()), {}, {}});
+    if (!isSeries)
+        source.choice = source.choices.size() + opened.graph;
+    for (std::size_t index = 0; index < opened.dump.graphs.size(); ++index)
+        source.choices.push_back(
+            {captionOf(opened.dump.graphs[index], index), index, request.passes.empty() ? "default" : request.passes});
 }
 
 } // namespace
@@ -47,12 +70,8 @@ std::pair<Source, trace::Pipeline> readRequest(const trace::Request& request, co
     if (opened.pipeline.stages.empty())
         opened.pipeline.stages = defaultStages();
 
-    Source source{.title = titleOf(request),
-                  .format = QString::fromStdString(opened.dump.format),
-                  .request = request,
-                  .graph = opened.graph};
-    if (opened.dump.graphs.size() > 1)
-        source.graphTitles = titlesOf(opened.dump);
+    Source source{.title = titleOf(request), .format = QString::fromStdString(opened.dump.format), .request = request};
+    listChoices(opened, source);
     for (const std::string& notice : opened.dump.notices)
         source.notices << QString::fromStdString(notice);
     return {std::move(source), std::move(opened.pipeline)};

@@ -155,7 +155,8 @@ bool CodeEditor::viewportEvent(QEvent* event)
     if (event->type() != QEvent::ToolTip)
         return QPlainTextEdit::viewportEvent(event);
     const auto* help = static_cast<QHelpEvent*>(event);
-    const auto found = std::ranges::find(underlines_, cursorForPosition(help->pos()).blockNumber() + 1, &Underline::line);
+    const auto found =
+        std::ranges::find(underlines_, cursorForPosition(help->pos()).blockNumber() + 1, &Underline::line);
     QToolTip::showText(help->globalPos(), found != underlines_.end() ? plainTooltip(found->message) : QString(), this);
     return true;
 }

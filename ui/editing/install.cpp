@@ -40,7 +40,8 @@ std::vector<NodeId> anchorOf(const MainWindow& window)
 {
     std::vector<NodeId> nodes = editableSelection(window.document());
     const Graph& graph = window.document().graph();
-    if (const BlockId block = window.canvas().options().block; nodes.empty() && block != Graph::root && graph.output(block))
+    if (const BlockId block = window.canvas().options().block;
+        nodes.empty() && block != Graph::root && graph.output(block))
         nodes = {graph.output(block)};
     return nodes;
 }
@@ -49,7 +50,8 @@ void offerOperators(MainWindow& window)
 {
     auto* palette = new OperatorPalette(window.document().graph(), &window);
     QObject::connect(palette, &OperatorPalette::chosen, &window, [&window](const QString& name) {
-        editNodes(window.document(), tr("Add %1").arg(name), anchorOf(window), {.verb = Verb::Add, .text = name.toStdString()});
+        editNodes(window.document(), tr("Add %1").arg(name), anchorOf(window),
+                  {.verb = Verb::Add, .text = name.toStdString()});
     });
     palette->move(window.canvas().mapToGlobal(QPoint((window.canvas().width() - palette->width()) / 2, 20)));
     palette->show();
@@ -87,7 +89,8 @@ void paste(MainWindow& window)
         std::vector<NodeId> anchor = anchorOf(window);
         anchor.resize(std::min<std::size_t>(anchor.size(), 1));
         std::erase_if(anchor, [&](NodeId node) { return !window.document().graph().parent(node); });
-        editNodes(window.document(), tr("Paste"), anchor, {.verb = Verb::Paste, .text = data->data(fragmentMimeType).toStdString()});
+        editNodes(window.document(), tr("Paste"), anchor,
+                  {.verb = Verb::Paste, .text = data->data(fragmentMimeType).toStdString()});
     } else if (const auto request = data != nullptr ? requestFor(*data) : std::nullopt) {
         window.open(*request);
     } else {
@@ -129,14 +132,16 @@ void addHistoryCommands(MainWindow& window)
 QList<QAction*> addClipboardCommands(MainWindow& window)
 {
     Document& document = window.document();
-    const QList<QAction*> commands{
-        window.addCommand(Menu::Edit, tr("Cu&t"), Qt::CTRL | Qt::Key_X, Needs::Selection,
-                          [&] {
-                              if (copySelection(window))
-                                  editNodes(document, tr("Cut %1"), document.selection(), {Verb::Delete});
-                          }),
-        window.addCommand(Menu::Edit, tr("&Copy"), QKeySequence::Copy, Needs::Selection, [&] { copySelection(window); }),
-        window.addCommand(Menu::Edit, tr("&Paste nodes or a dump"), QKeySequence::Paste, Needs::Nothing, [&] { paste(window); })};
+    const QList<QAction*> commands{window.addCommand(Menu::Edit, tr("Cu&t"), Qt::CTRL | Qt::Key_X, Needs::Selection,
+                                                     [&] {
+                                                         if (copySelection(window))
+                                                             editNodes(document, tr("Cut %1"), document.selection(),
+                                                                       {Verb::Delete});
+                                                     }),
+                                   window.addCommand(Menu::Edit, tr("&Copy"), QKeySequence::Copy, Needs::Selection,
+                                                     [&] { copySelection(window); }),
+                                   window.addCommand(Menu::Edit, tr("&Paste nodes or a dump"), QKeySequence::Paste,
+                                                     Needs::Nothing, [&] { paste(window); })};
     window.addCommand(Menu::Edit, tr("Select a&ll"), QKeySequence::SelectAll, Needs::Graph,
                       [&] { document.select(document.graph().nodes(window.canvas().options().block).toVector()); });
     window.menu(Menu::Edit).addSeparator();
@@ -151,7 +156,8 @@ QList<QAction*> addNodeCommands(MainWindow& window, NodeForm& form)
             editNodes(document, description, document.selection(), {verb});
         });
     };
-    QAction* add = window.addCommand(Menu::Edit, tr("&Add operator…"), Qt::Key_A, Needs::Graph, [&] { offerOperators(window); });
+    QAction* add =
+        window.addCommand(Menu::Edit, tr("&Add operator…"), Qt::Key_I, Needs::Graph, [&] { offerOperators(window); });
     QAction* change = window.addCommand(Menu::Edit, tr("R&ename or change"), Qt::Key_F2, Needs::Selection, [&] {
         window.showPanel(&form);
         form.setEditing(true);
@@ -169,7 +175,8 @@ QList<QAction*> addNodeCommands(MainWindow& window, NodeForm& form)
             onSelection(tr("Unmark as output"), Qt::SHIFT | Qt::Key_O, tr("Stop returning %1"), Verb::UnmarkOutput),
             onSelection(tr("Fu&se"), Qt::Key_G, tr("Fuse %1"), Verb::Fuse),
             onSelection(tr("U&nfuse"), Qt::SHIFT | Qt::Key_G, tr("Unfuse %1"), Verb::Unfuse),
-            window.addCommand(Menu::Edit, tr("E&xtract as a new graph"), {}, Needs::Selection, [&] { extractSelection(window); })};
+            window.addCommand(Menu::Edit, tr("E&xtract as a new graph"), {}, Needs::Selection,
+                              [&] { extractSelection(window); })};
 }
 
 NodeForm& addForm(MainWindow& window, Inspector& inspector)

@@ -43,7 +43,8 @@ std::vector<Line> linesOf(const Graph& graph, const std::vector<NodeId>& touched
     std::vector<Line> lines;
     for (const QString& each : text.split('\n')) {
         const NodeId node = lines.size() < links.lines.size() ? links.lines[lines.size()] : NodeId();
-        lines.push_back({each, node, node ? std::ranges::binary_search(touched, node) : !lines.empty() && lines.back().touched});
+        lines.push_back(
+            {each, node, node ? std::ranges::binary_search(touched, node) : !lines.empty() && lines.back().touched});
     }
     return lines;
 }
@@ -93,8 +94,8 @@ Listing diffOf(const trace::Cursor& cursor, const Progress& progress)
     if (cursor.step() == nullptr)
         return {QObject::tr("No Step comes before the input.")};
     const std::vector<NodeId> touched = footprintOf(cursor.step()->edits).nodes;
-    const std::vector<Line> lines
-        = merged(linesOf(cursor.before().graph, touched, progress), linesOf(cursor.after().graph, touched, progress));
+    const std::vector<Line> lines =
+        merged(linesOf(cursor.before().graph, touched, progress), linesOf(cursor.after().graph, touched, progress));
 
     Listing listing;
     const auto add = [&](const QString& text, NodeId node) {

@@ -37,8 +37,9 @@ QString labelOf(const ops::Call& call, std::size_t index)
 } // namespace
 
 NodeForm::NodeForm(Document& document, QWidget* parent)
-    : QWidget(parent), document_(document), form_(new QFormLayout(this)), name_(addField("name", &NodeForm::commitName)),
-      operator_(addField("operator", &NodeForm::commitOperator)), type_(addField("type", &NodeForm::commitType))
+    : QWidget(parent), document_(document), form_(new QFormLayout(this)),
+      name_(addField("name", &NodeForm::commitName)), operator_(addField("operator", &NodeForm::commitOperator)),
+      type_(addField("type", &NodeForm::commitType))
 {
     form_->setContentsMargins(0, 0, 0, 4);
     form_->setVerticalSpacing(3);
@@ -115,7 +116,8 @@ void NodeForm::refresh()
     const Type declared = node.result() ? graph.value(node.result()).type : Type();
     fill(name_, tr("Name"), QString::fromStdString(nameOf(graph, node_)), another);
     fill(operator_, tr("Operator"), QString::fromStdString(node.op.str()), another);
-    fill(type_, tr("Type"), declared.isKnown() ? QString::fromStdString(formats::flgText(declared)) : QString(), another);
+    fill(type_, tr("Type"), declared.isKnown() ? QString::fromStdString(formats::flgText(declared)) : QString(),
+         another);
     form_->setRowVisible(name_, node.kind != NodeKind::Output);
     form_->setRowVisible(operator_, node.kind == NodeKind::Call);
     form_->setRowVisible(type_, !node.results.empty());
@@ -129,7 +131,9 @@ void NodeForm::refresh()
         const bool spare = index + 1 >= argumentsInUse_;
         fill(arguments_[index], spare ? tr("Add") : labelOf(call, index),
              spare ? QString() : QString::fromStdString(texts[index]), another);
-        arguments_[index]->setPlaceholderText(!spare ? tr("removed") : node.kind == NodeKind::Call ? "name=value" : "value=…");
+        arguments_[index]->setPlaceholderText(!spare                            ? tr("removed")
+                                                  : node.kind == NodeKind::Call ? "name=value"
+                                                                                : "value=…");
         form_->setRowVisible(arguments_[index], index < argumentsInUse_);
     }
     furtherArguments_.clear();
@@ -139,7 +143,8 @@ void NodeForm::refresh()
 
 void NodeForm::commitName()
 {
-    editNodes(document_, tr("Rename %1"), {node_}, {.verb = Verb::Rename, .text = name_->text().trimmed().toStdString()});
+    editNodes(document_, tr("Rename %1"), {node_},
+              {.verb = Verb::Rename, .text = name_->text().trimmed().toStdString()});
 }
 
 void NodeForm::commitOperator()
@@ -150,7 +155,8 @@ void NodeForm::commitOperator()
 
 void NodeForm::commitType()
 {
-    editNodes(document_, tr("Retype %1"), {node_}, {.verb = Verb::SetType, .text = type_->text().trimmed().toStdString()});
+    editNodes(document_, tr("Retype %1"), {node_},
+              {.verb = Verb::SetType, .text = type_->text().trimmed().toStdString()});
 }
 
 void NodeForm::commitArguments()
@@ -160,7 +166,8 @@ void NodeForm::commitArguments()
         texts << arguments_[index]->text().trimmed();
     texts << furtherArguments_ << arguments_[argumentsInUse_ - 1]->text().trimmed();
     texts.removeAll(QString());
-    editNodes(document_, tr("Change %1"), {node_}, {.verb = Verb::SetArguments, .text = texts.join(", ").toStdString()});
+    editNodes(document_, tr("Change %1"), {node_},
+              {.verb = Verb::SetArguments, .text = texts.join(", ").toStdString()});
 }
 
 } // namespace fuselens::ui

@@ -77,7 +77,8 @@ void OperatorPalette::choose()
 void OperatorPalette::keyPressEvent(QKeyEvent* event)
 {
     if ((event->key() == Qt::Key_Down || event->key() == Qt::Key_Up) && list_->count() > 0)
-        list_->setCurrentRow(std::clamp(list_->currentRow() + (event->key() == Qt::Key_Down ? 1 : -1), 0, list_->count() - 1));
+        list_->setCurrentRow(
+            std::clamp(list_->currentRow() + (event->key() == Qt::Key_Down ? 1 : -1), 0, list_->count() - 1));
     else
         QFrame::keyPressEvent(event);
 }

@@ -20,8 +20,9 @@ constexpr int steppingPause = 80, typingPause = 300;
 } // namespace
 
 TextPanel::TextPanel(Document& document, QWidget* parent)
-    : QWidget(parent), document_(document), editor_(new CodeEditor), diff_(new QCheckBox(tr("Show the Step as a diff"))),
-      status_(new PassageLabel(1)), revert_(new QPushButton(tr("Revert"))), apply_(new QPushButton(tr("Apply"))),
+    : QWidget(parent), document_(document), editor_(new CodeEditor),
+      diff_(new QCheckBox(tr("Show the Step as a diff"))), status_(new PassageLabel(1)),
+      revert_(new QPushButton(tr("Revert"))), apply_(new QPushButton(tr("Apply"))),
       job_(document.jobs(), Jobs::Kind::Background)
 {
     editor_->setObjectName("graph-text");
@@ -157,8 +158,9 @@ void TextPanel::checkDraft(bool thenApply)
         [this, thenApply](const Draft& draft) {
             editor_->setUnderlines(draft.underlines);
             const bool faulty = !draft.underlines.empty() && draft.underlines.front().isError;
-            refreshBar(faulty ? tr("Line %1: %2").arg(draft.underlines.front().line).arg(draft.underlines.front().message)
-                              : tr("The graph changes when you apply this."),
+            refreshBar(faulty
+                           ? tr("Line %1: %2").arg(draft.underlines.front().line).arg(draft.underlines.front().message)
+                           : tr("The graph changes when you apply this."),
                        faulty);
             if (thenApply && draft.graph)
                 apply(draft.graph);
@@ -170,12 +172,13 @@ void TextPanel::apply(const std::shared_ptr<const Graph>& graph)
     document_.seek(listedPosition_);
     document_.edit(tr("Edit the text"), trace::replacementBy(graph));
     // The draft stays on screen until the edit has been made, so that the old text does not flash by.
-    connect(&document_, &Document::settled, this,
-            [this, revision = editor_->document()->revision()] {
-                if (drafting_ && editor_->document()->revision() == revision)
-                    dropDraft();
-            },
-            Qt::SingleShotConnection);
+    connect(
+        &document_, &Document::settled, this,
+        [this, revision = editor_->document()->revision()] {
+            if (drafting_ && editor_->document()->revision() == revision)
+                dropDraft();
+        },
+        Qt::SingleShotConnection);
 }
 
 void TextPanel::dropDraft()

@@ -1,6 +1,8 @@
 #include "ui/panels/pipeline_model.h"
 
 #include "core/base/wording.h"
+#include "core/trace/difference.h"
+#include "core/trace/stages.h"
 
 #include <QMimeData>
 
@@ -52,8 +54,9 @@ void PipelineModel::rebuild()
     trace_ = document_.isOpen() ? document_.cursor().sharedTrace() : nullptr;
     for (const trace::Stage& stage : document_.pipeline().stages) {
         const trace::StageRun* run = document_.runOf(rows_.size());
-        rows_.push_back(run == nullptr ? StageRow{stage}
-                                       : StageRow{stage, true, run->begin, run->end, oneLine(run->failure)});
+        rows_.push_back(run == nullptr
+                            ? StageRow{stage}
+                            : StageRow{stage, true, run->begin, run->end, QString::fromStdString(run->failure)});
     }
     endResetModel();
 }
@@ -152,6 +155,12 @@ int PipelineModel::columnCount(const QModelIndex&) const
     return 1;
 }
 
+bool PipelineModel::onlyRenames(const StageRow& row) const
+{
+    return row.stage.judgedAsWhole() && row.end == row.begin + 1 && trace::onlyRenames(trace_->step(row.begin))
+        && standingOf(row) != Standing::Broken;
+}
+
 Standing PipelineModel::standingOf(const StageRow& row) const
 {
     if (!row.standing) {
@@ -172,6 +181,8 @@ QString PipelineModel::noteOf(const StageRow& row) const
         return tr("failed");
     if (row.begin == row.end)
         return tr("no change");
+    if (onlyRenames(row))
+        return tr("renames");
     if (standingOf(row) == Standing::Broken) {
         std::size_t errors = 0;
         for (std::size_t position = row.begin + 1; position <= row.end; ++position)
@@ -188,6 +199,8 @@ QString PipelineModel::tooltipOf(const StageRow& row) const
     QStringList lines{oneLine(row.stage.name)};
     if (const passes::Pass* pass = row.stage.action ? nullptr : passes::findPass(row.stage.name))
         lines << oneLine(pass->summary);
+    if (const auto command = trace::commandOf(row.stage))
+        lines << tr("Runs: %1").arg(oneLine(*command));
     if (row.stage.stepLimit)
         lines << tr("Stops after %1, where an edit follows.").arg(oneLine(counted(*row.stage.stepLimit, "Step")));
     if (!row.failure.isEmpty())
@@ -231,7 +244,7 @@ QVariant PipelineModel::stageData(const StageRow& row, int role) const
     case NoteRole:
         return noteOf(row);
     case DimmedRole:
-        return row.begin == row.end && row.failure.isEmpty();
+        return (row.begin == row.end && row.failure.isEmpty()) || onlyRenames(row);
     default:
         return {};
     }

@@ -60,6 +60,7 @@ private:
     void refreshVerdicts();
     bool isCurrent() const;
     int childCount(const StageRow& row) const;
+    bool onlyRenames(const StageRow& row) const;
     Standing standingOf(const StageRow& row) const;
     QString noteOf(const StageRow& row) const;
     QString tooltipOf(const StageRow& row) const;

@@ -1,5 +1,6 @@
 #include "ui/panels/pipeline_panel.h"
 
+#include "core/base/wording.h"
 #include "core/trace/edit_stages.h"
 #include "ui/panels/pipeline_model.h"
 #include "ui/panels/pipeline_tree.h"
@@ -14,9 +15,17 @@
 
 namespace fuselens::ui {
 
+namespace {
+
+/// A compiler that dumps after every pass mostly dumps the same graph, so a longer series opens with those hidden.
+constexpr int mostDumpsShown = 14;
+
+} // namespace
+
 PipelinePanel::PipelinePanel(Document& document, QWidget* parent)
     : QWidget(parent), document_(document), model_(new PipelineModel(document, this)), chooser_(new QComboBox),
-      tree_(new PipelineTree(*model_)), addMenu_(new QMenu(tr("&Add pass"), this))
+      hiddenNote_(new PassageLabel(2)), tree_(new PipelineTree(*model_)), addMenu_(new QMenu(tr("&Add pass"), this)),
+      hideIdle_(new QAction(tr("&Hide stages that changed nothing"), this))
 {
     chooser_->setObjectName("graph-chooser");
     chooser_->setToolTip(tr("This file holds several graphs"));
@@ -25,9 +34,10 @@ PipelinePanel::PipelinePanel(Document& document, QWidget* parent)
     auto* layout = new QVBoxLayout(this);
     layout->setContentsMargins({});
     layout->setSpacing(2);
-    auto* inset = new QHBoxLayout;
+    auto* inset = new QVBoxLayout;
     inset->setContentsMargins(8, 0, 8, 0);
     inset->addWidget(chooser_);
+    inset->addWidget(hiddenNote_);
     layout->addLayout(inset);
     layout->addWidget(tree_);
     buildCommands();
@@ -37,6 +47,9 @@ PipelinePanel::PipelinePanel(Document& document, QWidget* parent)
         keptOpen_.clear();
         chosenStage_.reset();
         refreshChooser();
+        hideIdle_->setChecked(
+            std::ranges::count(document_.pipeline().stages, trace::Stage::Kind::Dump, &trace::Stage::kind)
+            > mostDumpsShown);
     });
     connect(&document, &Document::edited, this, [this] {
         chosenStage_.reset();
@@ -85,6 +98,8 @@ void PipelinePanel::buildCommands()
     moveDown_ =
         command(tr("Move &down"), Qt::CTRL | Qt::Key_Down, [this](std::size_t stage) { moveStage(stage, stage + 1); });
     remove_ = command(tr("&Remove"), Qt::Key_Delete, [this](std::size_t stage) { removeStage(stage); });
+    hideIdle_->setCheckable(true);
+    connect(hideIdle_, &QAction::triggered, this, &PipelinePanel::hideIdleRows);
     addMenu_->setToolTipsVisible(true);
     connect(addMenu_, &QMenu::aboutToShow, this, &PipelinePanel::fillAddMenu);
 }
@@ -92,7 +107,7 @@ void PipelinePanel::buildCommands()
 void PipelinePanel::fillMenu(QMenu& menu) const
 {
     menu.addMenu(addMenu_);
-    menu.addActions({toggle_, moveUp_, moveDown_, remove_});
+    menu.addActions({toggle_, moveUp_, moveDown_, remove_, hideIdle_});
 }
 
 void PipelinePanel::fillAddMenu()
@@ -110,19 +125,19 @@ void PipelinePanel::refreshChooser()
 {
     const Source& source = document_.source();
     chooser_->clear();
-    chooser_->setVisible(!source.graphTitles.isEmpty());
-    chooser_->addItem(tr("All %1 graphs, as a pipeline").arg(source.graphTitles.size()));
-    chooser_->addItems(source.graphTitles);
-    const auto& stages = document_.pipeline().stages;
-    const bool asPipeline = std::ranges::count(stages, trace::Stage::Kind::Dump, &trace::Stage::kind) > 0;
-    chooser_->setCurrentIndex(asPipeline ? 0 : static_cast<int>(source.graph) + 1);
+    chooser_->setVisible(!source.choices.empty());
+    for (const GraphChoice& choice : source.choices)
+        chooser_->addItem(choice.title);
+    chooser_->setCurrentIndex(static_cast<int>(source.choice));
     chooser_->view()->setMinimumWidth(chooser_->view()->sizeHintForColumn(0) + 30);
 }
 
 void PipelinePanel::chooseGraph(int entry)
 {
     trace::Request request = document_.source().request;
-    request.graph = entry == 0 ? std::nullopt : std::optional<std::size_t>(entry - 1);
+    const GraphChoice& choice = document_.source().choices.at(static_cast<std::size_t>(entry));
+    request.graph = choice.graph;
+    request.passes = choice.passes;
     // Until the other graph is open, the chooser names the one that is shown.
     refreshChooser();
     emit openRequested(request);
@@ -137,10 +152,27 @@ void PipelinePanel::restoreRows()
                 tree_->expand(model_->index(row, 0));
         }
     }
+    hideIdleRows();
     tree_->doItemsLayout();
     tree_->verticalScrollBar()->setValue(scrollBeforeReset_);
     if (!document_.isSettled())
         followCursor();
+}
+
+void PipelinePanel::hideIdleRows()
+{
+    std::size_t hidden = 0;
+    for (std::size_t stage = 0; stage < document_.pipeline().stages.size(); ++stage) {
+        const QModelIndex index = model_->indexOfStage(stage);
+        const bool idle = hideIdle_->isChecked() && document_.runOf(stage) != nullptr
+            && document_.pipeline().stages[stage].enabled && index.data(PipelineModel::DimmedRole).toBool();
+        if (index.isValid() && idle != tree_->isRowHidden(index.row(), {}))
+            tree_->setRowHidden(index.row(), {}, idle);
+        hidden += idle ? 1 : 0;
+    }
+    hiddenNote_->setVisible(hidden > 0);
+    hiddenNote_->setPassage({{tr("%1 changed nothing. ").arg(oneLine(counted(hidden, "stage"))), Ink::Muted},
+                             Span::link(tr("Show"), [this] { hideIdle_->trigger(); })});
 }
 
 void PipelinePanel::followCursor()

@@ -16,6 +16,7 @@ struct Request;
 namespace fuselens::ui {
 
 class Document;
+class PassageLabel;
 class PipelineModel;
 
 /// The pipeline as a tree of stages and Steps, with the commands that change it. Above it, for a file that holds
@@ -40,6 +41,7 @@ private:
     void refreshChooser();
     void chooseGraph(int entry);
     void restoreRows();
+    void hideIdleRows();
     void followCursor();
     void activate(const QModelIndex& index);
     void refreshCommands();
@@ -53,8 +55,10 @@ private:
     Document& document_;
     PipelineModel* model_;
     QComboBox* chooser_;
+    PassageLabel* hiddenNote_;
     QTreeView* tree_;
     QMenu* addMenu_;
+    QAction* hideIdle_;
     QAction *toggle_ = nullptr, *moveUp_ = nullptr, *moveDown_ = nullptr, *remove_ = nullptr;
 
     bool following_ = false;                 ///< The tree is being moved by the Document, and not by the user.

@@ -303,7 +303,8 @@ void MainWindow::open(trace::Request request, Landing landing)
     if (!mayDiscard())
         return;
     if (request.paths.size() == 1 && request.paths.front().ends_with(workspaceExtension.data()))
-        parts_->saving->openWorkspace(QString::fromStdString(request.paths.front()), Saving::Origin::Saved, std::move(landing));
+        parts_->saving->openWorkspace(QString::fromStdString(request.paths.front()), Saving::Origin::Saved,
+                                      std::move(landing));
     else
         document().open(std::move(request), std::move(landing));
 }

@@ -32,7 +32,9 @@ Recovery::Recovery(MainWindow& window, Saving& saving)
 {
     pause_.setSingleShot(true);
     pause_.setInterval(pauseMilliseconds);
-    job_.onFailed = [this](const QString& why) { window_.showStatus(tr("No recovery copy could be kept. %1").arg(why)); };
+    job_.onFailed = [this](const QString& why) {
+        window_.showStatus(tr("No recovery copy could be kept. %1").arg(why));
+    };
     connect(&pause_, &QTimer::timeout, this, &Recovery::writeCopy);
     connect(&saving, &Saving::workChanged, this, &Recovery::schedule);
     connect(&window.document(), &Document::opened, this, [this] {
@@ -112,7 +114,8 @@ void Recovery::dropOrphan()
 
 void Recovery::offer()
 {
-    for (const QFileInfo& copy : QDir(folder()).entryInfoList({'*' + QString(workspaceExtension)}, QDir::Files, QDir::Time)) {
+    for (const QFileInfo& copy :
+         QDir(folder()).entryInfoList({'*' + QString(workspaceExtension)}, QDir::Files, QDir::Time)) {
         if (orphanLock_)
             break;
         orphan_ = copy.filePath();
@@ -132,8 +135,10 @@ void Recovery::offer()
         offer();
     };
     const QString when = QLocale().toString(QFileInfo(orphan_).lastModified(), QLocale::ShortFormat);
-    window_.messages().post({tr("Fuselens stopped with unsaved work from %1.").arg(when), Message::Tone::Warning,
-                             {{tr("Recover"), recover}, {tr("Discard"), discard}}, "recovery"});
+    window_.messages().post({tr("Fuselens stopped with unsaved work from %1.").arg(when),
+                             Message::Tone::Warning,
+                             {{tr("Recover"), recover}, {tr("Discard"), discard}},
+                             "recovery"});
 }
 
 } // namespace fuselens::ui

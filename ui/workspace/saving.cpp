@@ -22,18 +22,23 @@ struct Saving::Opening {
     Workspace workspace{};
     std::atomic<bool> isRead = false;
 
-    bool isShownIn(const Document& document) const { return isRead && workspace.pipeline.input == document.pipeline().input; }
+    bool isShownIn(const Document& document) const
+    {
+        return isRead && workspace.pipeline.input == document.pipeline().input;
+    }
 };
 
 Saving::Saving(MainWindow& window)
-    : QObject(&window), window_(window), document_(window.document()), workspaceJob_(document_.jobs(), Jobs::Kind::Saving),
-      graphJob_(document_.jobs(), Jobs::Kind::Saving)
+    : QObject(&window), window_(window), document_(window.document()),
+      workspaceJob_(document_.jobs(), Jobs::Kind::Saving), graphJob_(document_.jobs(), Jobs::Kind::Saving)
 {
     window.menu(Menu::File).addSeparator();
-    window.addCommand(Menu::File, tr("&Save workspace"), QKeySequence::Save, Needs::Graph, [this] { chooseAndSaveWorkspace(false); });
+    window.addCommand(Menu::File, tr("&Save workspace"), QKeySequence::Save, Needs::Graph,
+                      [this] { chooseAndSaveWorkspace(false); });
     window.addCommand(Menu::File, tr("Save workspace &as…"), Qt::CTRL | Qt::SHIFT | Qt::Key_S, Needs::Graph,
                       [this] { chooseAndSaveWorkspace(true); });
-    window.addCommand(Menu::File, tr("Save this &graph as…"), Qt::CTRL | Qt::ALT | Qt::Key_S, Needs::Graph, [this] { chooseAndSaveGraph(); });
+    window.addCommand(Menu::File, tr("Save this &graph as…"), Qt::CTRL | Qt::ALT | Qt::Key_S, Needs::Graph,
+                      [this] { chooseAndSaveGraph(); });
     window.menu(Menu::File).addSeparator();
 
     for (Job* job : {&workspaceJob_, &graphJob_}) {
@@ -60,7 +65,8 @@ bool Saving::hasUnsavedWork() const
     const trace::Request& request = document_.source().request;
     const trace::Pipeline& pipeline = document_.pipeline();
     return !document_.source().workspacePath.isEmpty() || (request.paths.empty() && !request.pasted)
-        || pipeline.passOptions.rules || std::ranges::count(pipeline.stages, trace::Stage::Kind::Edit, &trace::Stage::kind) > 0;
+        || pipeline.passOptions.rules
+        || std::ranges::count(pipeline.stages, trace::Stage::Kind::Edit, &trace::Stage::kind) > 0;
 }
 
 bool Saving::mayDiscard()
@@ -75,7 +81,8 @@ bool Saving::mayDiscard()
     awaitSave();
     if (!hasUnsavedWork())
         return true;
-    QMessageBox question(QMessageBox::Question, tr("Unsaved work"), tr("Save your changes to %1?").arg(document_.source().title),
+    QMessageBox question(QMessageBox::Question, tr("Unsaved work"),
+                         tr("Save your changes to %1?").arg(document_.source().title),
                          QMessageBox::Save | QMessageBox::Discard | QMessageBox::Cancel, &window_);
     question.setTextFormat(Qt::PlainText);
     question.setDefaultButton(QMessageBox::Save);
@@ -88,11 +95,12 @@ bool Saving::mayDiscard()
 
 std::function<std::string(const Progress&)> Saving::snapshot() const
 {
-    return [workspace = Workspace{document_.source(), document_.pipeline()}, cursor = document_.cursor(),
-            selection = editableSelection(document_), sides = window_.canvas().sides()](const Progress& progress) mutable {
-        workspace.view = {cursor.position(), trace::namesOf(cursor.after().graph, selection), sides};
-        return writeWorkspace(workspace, &cursor.trace(), progress);
-    };
+    return
+        [workspace = Workspace{document_.source(), document_.pipeline()}, cursor = document_.cursor(),
+         selection = editableSelection(document_), sides = window_.canvas().sides()](const Progress& progress) mutable {
+            workspace.view = {cursor.position(), trace::namesOf(cursor.after().graph, selection), sides};
+            return writeWorkspace(workspace, &cursor.trace(), progress);
+        };
 }
 
 void Saving::saveWorkspace(const QString& path)
@@ -140,7 +148,8 @@ void Saving::saveGraph(const QString& path, const std::string& format)
 QString Saving::suggestedPath(const QString& extension) const
 {
     const Source& source = document_.source();
-    const QString opened = source.request.paths.empty() ? source.workspacePath : QString::fromStdString(source.request.paths.front());
+    const QString opened =
+        source.request.paths.empty() ? source.workspacePath : QString::fromStdString(source.request.paths.front());
     const QDir folder = opened.isEmpty() || opened.startsWith(':') ? QDir() : QFileInfo(opened).dir();
     return folder.filePath(QFileInfo(source.title).baseName() + extension);
 }
@@ -149,7 +158,8 @@ bool Saving::chooseAndSaveWorkspace(bool askForPath)
 {
     QString path = document_.source().workspacePath;
     if (askForPath || path.isEmpty()) {
-        QFileDialog dialog(&window_, tr("Save the workspace"), path.isEmpty() ? suggestedPath(workspaceExtension) : path,
+        QFileDialog dialog(&window_, tr("Save the workspace"),
+                           path.isEmpty() ? suggestedPath(workspaceExtension) : path,
                            tr("Fuselens workspace (*.fuselens)"));
         dialog.setAcceptMode(QFileDialog::AcceptSave);
         dialog.setDefaultSuffix(workspaceExtension);
@@ -171,7 +181,9 @@ void Saving::chooseAndSaveGraph()
                        suggestedPath(QStringLiteral("_step%1").arg(document_.position())));
     dialog.setAcceptMode(QFileDialog::AcceptSave);
     dialog.setNameFilters(filters);
-    const auto chosenKind = [&] { return kinds.at(static_cast<std::size_t>(std::max<qsizetype>(filters.indexOf(dialog.selectedNameFilter()), 0))); };
+    const auto chosenKind = [&] {
+        return kinds.at(static_cast<std::size_t>(std::max<qsizetype>(filters.indexOf(dialog.selectedNameFilter()), 0)));
+    };
     const auto followFilter = [&] { dialog.setDefaultSuffix(QString::fromStdString(chosenKind().extensions.front())); };
     connect(&dialog, &QFileDialog::filterSelected, this, followFilter);
     // The graph's own dialect follows .flg.
@@ -204,7 +216,9 @@ void Saving::openBytes(std::shared_ptr<Opening> opening, Commands commands)
             opening->isRead = true;
             return std::pair(workspace.source, workspace.pipeline);
         },
-        [opening](const trace::Trace& trace) { return opening->landing ? opening->landing(trace) : opening->workspace.view.position; });
+        [opening](const trace::Trace& trace) {
+            return opening->landing ? opening->landing(trace) : opening->workspace.view.position;
+        });
 }
 
 void Saving::greet()
@@ -219,12 +233,14 @@ void Saving::greet()
     }
     if (opening_ && !opening_->workspace.withheld.isEmpty()) {
         // The bytes that the user has judged are what runs, whatever the file holds by then.
-        const auto run = [this, again = std::make_shared<Opening>(opening_->path, opening_->origin, opening_->landing, opening_->bytes)] {
-            if (again->origin == Origin::Recovered && document_.undoStack().count() == 0)
-                document_.undoStack().setClean();
-            if (mayDiscard())
-                openBytes(again, Commands::Run);
-        };
+        const auto run =
+            [this,
+             again = std::make_shared<Opening>(opening_->path, opening_->origin, opening_->landing, opening_->bytes)] {
+                if (again->origin == Origin::Recovered && document_.undoStack().count() == 0)
+                    document_.undoStack().setClean();
+                if (mayDiscard())
+                    openBytes(again, Commands::Run);
+            };
         const auto ask = [this, run, commands = opening_->workspace.withheld.join('\n')] {
             QMessageBox question(QMessageBox::Warning, tr("Run these commands?"),
                                  tr("They will run with your permissions. Run them only if you trust the workspace."),
@@ -237,7 +253,9 @@ void Saving::greet()
         };
         window_.messages().post({tr("This workspace runs external commands, which have been switched off: %1")
                                      .arg(opening_->workspace.withheld.join("; ").simplified()),
-                                 Message::Tone::Warning, {{tr("Run them…"), ask}}, "commands"});
+                                 Message::Tone::Warning,
+                                 {{tr("Run them…"), ask}},
+                                 "commands"});
     }
     emit workChanged();
 }

@@ -28,7 +28,8 @@ public:
 
     /// A workspace that was `recovered` has no path of its own, and counts as unsaved.
     enum class Origin : std::uint8_t { Saved, Recovered };
-    void openWorkspace(const QString& path, Origin origin, Landing landing = {}, Commands commands = Commands::Withhold);
+    void openWorkspace(const QString& path, Origin origin, Landing landing = {},
+                       Commands commands = Commands::Withhold);
 
 signals:
     /// hasUnsavedWork() may be different, or the work itself.

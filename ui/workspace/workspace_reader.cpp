@@ -51,9 +51,11 @@ QJsonObject parse(const std::string& bytes)
     if (bytes.size() > 2 * limits::textBytes)
         throw Error("a workspace is limited to 1 GiB");
     QJsonParseError problem{};
-    const QJsonObject file = QJsonDocument::fromJson(QByteArray::fromRawData(bytes.data(), std::ssize(bytes)), &problem).object();
+    const QJsonObject file =
+        QJsonDocument::fromJson(QByteArray::fromRawData(bytes.data(), std::ssize(bytes)), &problem).object();
     if (problem.error != QJsonParseError::NoError)
-        throw Error(fmt::format("this workspace is damaged at byte {}: {}", problem.offset, problem.errorString().toStdString()));
+        throw Error(fmt::format("this workspace is damaged at byte {}: {}", problem.offset,
+                                problem.errorString().toStdString()));
     const int version = file[versionKey].toInt();
     if (version < 1)
         throw Error("this is not a Fuselens workspace");
@@ -108,7 +110,8 @@ private:
         try {
             return std::make_shared<const Graph>(formats::readFlg(text(saved["flg"]), links, progress_));
         } catch (const Error& error) {
-            throw Error(fmt::format("a graph in this workspace is damaged at its line {}: {}", error.location().line, error.cause()));
+            throw Error(fmt::format("a graph in this workspace is damaged at its line {}: {}", error.location().line,
+                                    error.cause()));
         }
     }
 
@@ -118,7 +121,8 @@ private:
         try {
             read();
         } catch (const Error& error) {
-            read_.source.notices << QObject::tr("The saved %1 was left out: %2").arg(what, QString::fromStdString(error.cause()));
+            read_.source.notices
+                << QObject::tr("The saved %1 was left out: %2").arg(what, QString::fromStdString(error.cause()));
         }
     }
 
@@ -133,11 +137,12 @@ private:
                 passOptions.forcedRemarks.back().nodes.push_back(text(node));
         }
         if (options["rules"].isString())
-            readTable(QObject::tr("table of pattern rules"), [&] { passOptions.rules = passes::parseRules(text(options["rules"]), {}); });
+            readTable(QObject::tr("table of pattern rules"),
+                      [&] { passOptions.rules = passes::parseRules(text(options["rules"]), {}); });
         if (options["dtype_table"].isString())
             readTable(QObject::tr("dtype table"), [&] {
-                read_.pipeline.lintOptions.dtypeTable
-                    = std::make_shared<const lint::DtypeTable>(lint::parseDtypeTable(text(options["dtype_table"]), {}));
+                read_.pipeline.lintOptions.dtypeTable =
+                    std::make_shared<const lint::DtypeTable>(lint::parseDtypeTable(text(options["dtype_table"]), {}));
             });
     }
 
@@ -159,7 +164,8 @@ private:
         if (is(Kind::External))
             return trace::externalStage(name, text(saved["command"]));
         if (is(Kind::Dump) && !result)
-            return trace::dumpStage(name, [why = text(saved["failure"])](const Progress&) -> Graph { throw Error(why); });
+            return trace::dumpStage(name,
+                                    [why = text(saved["failure"])](const Progress&) -> Graph { throw Error(why); });
         if (!is(Kind::Edit))
             return result ? trace::dumpStage(name, result) : trace::Stage{.name = name};
 
@@ -167,8 +173,8 @@ private:
         if (const auto verb = trace::verbNamed(text(edit["verb"])))
             return {.kind = Kind::Edit,
                     .name = name,
-                    .action = trace::actionFor({*verb, nodesOf(edit["nodes"]), text(edit["text"]), number(edit["result"]),
-                                                number(edit["slot"])})};
+                    .action = trace::actionFor({*verb, nodesOf(edit["nodes"]), text(edit["text"]),
+                                                number(edit["result"]), number(edit["slot"])})};
         if (!result)
             throw Error(fmt::format("the edit '{}' in this workspace has neither a known verb nor a graph", name));
         return {.kind = Kind::Edit, .name = name, .action = trace::replacementBy(result)};
@@ -203,7 +209,8 @@ private:
         if (sameProgram(trace_->output().graph, *result, progress_))
             return;
         read_.pipeline.stages.resize(first);
-        read_.pipeline.stages.push_back({.kind = Kind::Edit, .name = "Edits, as saved", .action = trace::replacementBy(result)});
+        read_.pipeline.stages.push_back(
+            {.kind = Kind::Edit, .name = "Edits, as saved", .action = trace::replacementBy(result)});
         read_.source.notices << QObject::tr("The stages before some edits no longer give the graph that was edited, so "
                                             "those edits are now one Step that restores the graph as it was saved.");
         read_.source.notices.removeDuplicates();

@@ -127,8 +127,10 @@ private:
         else if (stage.kind == Kind::Dump)
             addDump(saved, stage);
         else if (const trace::EditCommand* edit = stage.action ? trace::editCommandOf(*stage.action) : nullptr)
-            saved["edit"] = QJsonObject{{"verb", text(nameOf(edit->verb))}, {"nodes", nodesOf(edit->nodes)},
-                                        {"text", text(edit->text)},         {"result", number(edit->result)},
+            saved["edit"] = QJsonObject{{"verb", text(nameOf(edit->verb))},
+                                        {"nodes", nodesOf(edit->nodes)},
+                                        {"text", text(edit->text)},
+                                        {"result", number(edit->result)},
                                         {"slot", number(edit->slot)}};
 
         const bool endsEdits = stage.kind == Kind::Edit
@@ -196,9 +198,10 @@ std::string writeWorkspace(const Workspace& workspace, const trace::Trace* earli
                      {"stages", writer.stages()},
                      {"options", optionsOf(workspace.pipeline)},
                      {"inputs", writer.inputs()},
-                     {"view", QJsonObject{{"step", number(view.position)},
-                                          {"selection", nodesOf(view.selection)},
-                                          {"sides", sideNames.at(static_cast<std::size_t>(view.sides))}}}};
+                     {"view",
+                      QJsonObject{{"step", number(view.position)},
+                                  {"selection", nodesOf(view.selection)},
+                                  {"sides", sideNames.at(static_cast<std::size_t>(view.sides))}}}};
     file["tensors"] = writer.tensors();
     return QJsonDocument(file).toJson().toStdString();
 }
