@@ -2,6 +2,7 @@
 
 #include "core/analysis/types.h"
 #include "core/base/wording.h"
+#include "core/formats/fx/spellings.h"
 #include "core/ops/call.h"
 
 #include <fmt/core.h>
@@ -130,7 +131,7 @@ double harmOf(DType from, DType to)
 std::optional<DtypeCheck> checkDtypes(const Subject& subject, NodeId node)
 {
     const Node& record = subject.graph.node(node);
-    const bool isEdge = record.op.view().starts_with("executorch");
+    const bool isEdge = record.op.view().starts_with(formats::fx::edgePrefix);
     if (record.kind != NodeKind::Call || record.callsBody() || !(subject.options.dtypeTable || isEdge))
         return std::nullopt;
     const DtypeTable& table = subject.options.dtypeTable ? *subject.options.dtypeTable : builtInDtypeTable();

@@ -1,5 +1,6 @@
 #include "core/analysis/types.h"
 #include "core/base/error.h"
+#include "core/formats/fx/spellings.h"
 #include "core/ir/names.h"
 #include "core/lint/dtype_check.h"
 #include "core/ops/call.h"
@@ -13,6 +14,8 @@
 namespace fuselens::lint {
 
 namespace {
+
+using formats::fx::edgePrefix;
 
 class Mender {
 public:
@@ -83,8 +86,16 @@ private:
             rewriter_.addValue({rewriter_.freshName(numbered ? "" : fmt::format("{}_{}", name, infoOf(dtype).name)),
                                 retyped(operand, dtype)});
         Node cast{.stage = model.stage, .results = {result}, .scope = model.scope, .source = model.source};
+        const Attribute target = Attribute::word(fmt::format("torch.{}", infoOf(dtype).torchName));
+        if (model.op.view().starts_with(edgePrefix)) { // That dialect has no `to`.
+            cast.op = Symbol(fmt::format("{}aten._to_copy.default", edgePrefix));
+            cast.addPositional(operand);
+            setArgument(cast.arguments, "dtype", target);
+            step_.produced.push_back(rewriter_.insert(std::move(cast), position));
+            return result;
+        }
         setArgument(cast.arguments, "input", cast.addOperand(operand));
-        setArgument(cast.arguments, "dtype", Attribute::word(fmt::format("torch.{}", infoOf(dtype).torchName)));
+        setArgument(cast.arguments, "dtype", target);
         std::ranges::copy(ops::insertCall(rewriter_, "cast", std::move(cast), position),
                           std::back_inserter(step_.produced));
         return result;

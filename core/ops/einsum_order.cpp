@@ -56,6 +56,8 @@ public:
     std::size_t size() const { return labels_.size(); }
     Labels labels(std::size_t tensor) const { return labels_[tensor]; }
 
+    double work(std::size_t left, std::size_t right) const { return (labels_[left] | labels_[right]).cells(extents_); }
+
     /// How many more cells are held after contracting the two than before.
     double growth(std::size_t left, std::size_t right) const
     {
@@ -78,7 +80,7 @@ public:
             if (holders_[static_cast<std::size_t>(label)] > 0 && kept.find(label) == std::string::npos)
                 kept += label;
         }
-        order_.multiplyAdds += (labels_[left] | labels_[right]).cells(extents_);
+        order_.multiplyAdds += work(left, right);
         order_.pairs.push_back({left, right, kept});
         add(kept);
         return size() - 1;
@@ -162,13 +164,15 @@ std::vector<std::size_t> contractAlike(Network& network)
     return left;
 }
 
-void contractGreedily(Network& network, std::vector<std::size_t> live)
+using Score = double (Network::*)(std::size_t, std::size_t) const;
+
+void contractGreedily(Network& network, std::vector<std::size_t> live, Score score)
 {
-    using Candidate = std::tuple<bool, double, std::size_t, std::size_t>; // Outer products come last.
+    using Candidate = std::tuple<double, std::size_t, std::size_t>;
     std::priority_queue<Candidate, std::vector<Candidate>, std::greater<>> candidates;
     const auto offer = [&](std::size_t left, std::size_t right) {
-        const bool outer = (network.labels(left) & network.labels(right)) == Labels{};
-        candidates.emplace(outer, network.growth(left, right), left, right);
+        if ((network.labels(left) & network.labels(right)) != Labels{})
+            candidates.emplace((network.*score)(left, right), left, right);
     };
     for (std::size_t i = 0; i < live.size(); ++i) {
         for (std::size_t j = 0; j < i; ++j)
@@ -176,7 +180,11 @@ void contractGreedily(Network& network, std::vector<std::size_t> live)
     }
     std::vector<bool> spent(network.size() + live.size());
     while (live.size() > 1) {
-        const auto [outer, growth, left, right] = candidates.top();
+        if (candidates.empty()) { // Only outer products are left.
+            std::ranges::stable_sort(live, {}, [&](std::size_t tensor) { return network.work(tensor, tensor); });
+            candidates.emplace(0, live[0], live[1]);
+        }
+        const auto [cost, left, right] = candidates.top();
         candidates.pop();
         if (spent[left] || spent[right])
             continue;
@@ -202,13 +210,18 @@ ContractionOrder contractionOrder(const Equation& equation, const LabelExtents& 
         contractSubset(network, cheapestSplits(equation, extents), (std::size_t{1} << count) - 1);
         return network.finish();
     }
-    ContractionOrder plain = leftToRightOrder(equation, extents);
-    std::vector<std::size_t> distinct = contractAlike(network);
+    ContractionOrder best = leftToRightOrder(equation, extents);
+    const std::vector<std::size_t> distinct = contractAlike(network);
     if (distinct.size() > mostForGreedy)
-        return plain;
-    contractGreedily(network, std::move(distinct));
-    ContractionOrder greedy = network.finish();
-    return greedy.multiplyAdds < plain.multiplyAdds ? std::move(greedy) : std::move(plain);
+        return best;
+    // Neither score wins everywhere: the first suits lattices, and the second a chain that ends in a vector.
+    for (const Score score : {&Network::growth, &Network::work}) {
+        Network trial = network;
+        contractGreedily(trial, distinct, score);
+        if (ContractionOrder order = trial.finish(); order.multiplyAdds < best.multiplyAdds)
+            best = std::move(order);
+    }
+    return best;
 }
 
 ContractionOrder leftToRightOrder(const Equation& equation, const LabelExtents& extents)

@@ -10,10 +10,17 @@
 
 namespace fuselens::passes {
 
+bool isFused(const Node& node)
+{
+    return node.callsBody() && node.form != Form::Subroutine;
+}
+
 std::unordered_set<NodeId> unsoundNodes(const Graph& graph)
 {
     std::unordered_set<NodeId> unsound;
-    for (const NodeId user : allNodes(graph)) {
+    for (NodeId user{0}; user.index < graph.nodeCapacity(); ++user.index) {
+        if (!graph.contains(user))
+            continue;
         for (const ValueId operand : graph.node(user).operands) {
             const NodeId producer = graph.producer(operand);
             const NodeId peer = producer ? ancestorIn(graph, graph.blockOf(producer), user) : NodeId();
@@ -40,13 +47,15 @@ const analysis::Effects& Context::effects()
 std::vector<BlockId> Context::blocks() const
 {
     std::vector<BlockId> found{Graph::root};
-    for (std::size_t i = 0; i < found.size(); ++i) {
-        for (const NodeId id : graph().nodes(found[i])) {
-            const Node& node = graph().node(id);
-            if (!node.callsBody() || node.form == Form::Subroutine)
-                found.insert(found.end(), node.bodies.begin(), node.bodies.end());
-        }
+    for (BlockId block{1}; block.index < graph().blockCapacity(); ++block.index) {
+        NodeId owner = graph().owner(block);
+        while (owner && graph().blockOf(owner) != Graph::root && !isFused(graph().node(owner)))
+            owner = graph().parent(owner);
+        if (owner && !isFused(graph().node(owner)))
+            found.push_back(block);
     }
+    std::stable_sort(found.begin() + 1, found.end(),
+                     [&](BlockId a, BlockId b) { return comesFirst(graph(), graph().owner(a), graph().owner(b)); });
     return found;
 }
 

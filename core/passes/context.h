@@ -64,6 +64,9 @@ private:
     std::size_t stepCount_ = 0;
 };
 
+/// A group, a pattern or a lookup.
+bool isFused(const Node& node);
+
 /// The nodes at either end of an edge that is missing, late or out of scope.
 std::unordered_set<NodeId> unsoundNodes(const Graph& graph);
 

@@ -277,7 +277,7 @@ Pass foldBatchNorm()
     return {"fold-batchnorm",
             "Folds an inference batch norm into the weights of the convolution or linear layer before it.",
             {{singleUse, "Something else needs the layer's result as it is.", true},
-             {trainingMode, "The batch norm uses the statistics of each batch.", true},
+             {trainingMode, "The batch norm uses the statistics of each batch."},
              {noWeights, "The value of a weight or a statistic is not known."},
              {otherAxis, "The batch norm does not scale the layer's output channels."}},
             run};

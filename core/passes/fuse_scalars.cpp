@@ -21,16 +21,19 @@ public:
     void run()
     {
         std::vector<NodeId> candidates;
+        bool hasScalars = false;
         context_.forEachNode([&](NodeId node) {
-            if (linearNodeAt(context_, node))
+            if (std::optional<LinearNode> linear = linearNodeAt(context_, node)) {
+                hasScalars = hasScalars || linear->scalar;
                 candidates.push_back(node);
+                unclaimed_.emplace(node, std::move(*linear));
+            }
         });
         // From the last, so that a node is first met as a member if it is one.
-        for (auto root = candidates.rbegin(); root != candidates.rend(); ++root) {
+        for (auto root = candidates.rbegin(); hasScalars && root != candidates.rend(); ++root) {
             context_.progress().check();
-            std::optional<LinearNode> linear = groupOf_.contains(*root) ? std::nullopt : linearNodeAt(context_, *root);
-            if (linear)
-                grow(std::move(*linear));
+            if (auto entry = unclaimed_.extract(*root))
+                grow(std::move(entry.mapped()));
         }
         remarkOnBorders();
         // Also from the last: a Step changes only its own members and those who read its root.
@@ -44,12 +47,13 @@ private:
     std::optional<LinearNode> memberBehind(const LinearNode& user, const LinearNode::Operand& operand)
     {
         const NodeId producer = graph_.producer(operand.value);
-        if (user.barrier || std::cmp_not_equal(graph_.useCount(operand.value), operand.slots)
+        const auto found = unclaimed_.find(producer);
+        if (found == unclaimed_.end() || found->second.barrier || user.barrier
+            || std::cmp_not_equal(graph_.useCount(operand.value), operand.slots)
             || graph_.blockOf(producer) != graph_.blockOf(user.node)
             || graph_.node(producer).stage != graph_.node(user.node).stage)
             return std::nullopt;
-        std::optional<LinearNode> linear = linearNodeAt(context_, producer);
-        return linear && !linear->barrier ? linear : std::nullopt;
+        return std::move(unclaimed_.extract(found).mapped());
     }
 
     /// A barrier is a group of its own.
@@ -113,6 +117,7 @@ private:
 
     Context& context_;
     const Graph& graph_;
+    std::unordered_map<NodeId, LinearNode> unclaimed_;
     std::vector<ScalarGroup> groups_;
     std::unordered_map<NodeId, std::size_t> groupOf_;
 };

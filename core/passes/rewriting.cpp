@@ -51,10 +51,15 @@ bool isDead(Context& context, NodeId node)
 {
     const Graph& graph = context.graph();
     const Node& record = graph.node(node);
-    // A dump that was cut short has lost its users.
-    return record.kind != NodeKind::Input && record.kind != NodeKind::Output && graph.output(graph.blockOf(node))
-        && std::ranges::all_of(record.results, [&](ValueId result) { return graph.useCount(result) == 0; })
-        && (record.kind != NodeKind::Call || !(context.effects().hasEffect(node) || context.effects().isRandom(node)));
+    if (std::ranges::any_of(record.results, [&](ValueId result) { return graph.useCount(result) > 0; })
+        || record.kind == NodeKind::Input || record.kind == NodeKind::Output)
+        return false;
+    if (!graph.output(graph.blockOf(node))) // A dump that was cut short has lost its users.
+        return false;
+    if (record.kind != NodeKind::Call)
+        return true;
+    return !context.call(node).has(ops::Effect | ops::InPlace) && !context.effects().hasEffect(node)
+        && !context.effects().isRandom(node);
 }
 
 void consume(Context& context, NodeId node, Step& step)

@@ -198,8 +198,7 @@ std::string generalReason(const Graph& graph, NodeId first, NodeId second)
         return "They are the same node.";
     if (graph.blockOf(first) != graph.blockOf(second))
         return "They are in different graphs, and nothing fuses across the edge of a body.";
-    if (const NodeId owner = graph.parent(first);
-        owner && graph.node(owner).callsBody() && graph.node(owner).form != Form::Subroutine)
+    if (const NodeId owner = graph.parent(first); owner && isFused(graph.node(owner)))
         return fmt::format("They are fused already, in {}.", mention(graph, owner));
     return {};
 }
