@@ -54,7 +54,7 @@ public:
         stale.erase(std::unique(stale.begin(), stale.end()), stale.end());
 
         std::vector<Findings::Change> changes;
-        std::size_t budget = std::min(cycleBudget(), 4096 * edits.size());
+        std::size_t budget = std::min(cycleBudget(), 4096 * (edits.size() + 1));
         for (const NodeId id : stale) {
             if (auto change = recheck(id, budget))
                 changes.push_back(std::move(*change));

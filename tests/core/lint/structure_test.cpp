@@ -44,7 +44,7 @@ private slots:
         QTest::newRow("self") << "%a = torch.relu(%a)\nreturn %a"
                               << "defined-before-use@a: a reads a, which closes the cycle a → a.";
         QTest::newRow("escaped")
-            << "%g = group g() {\n%b~1 = torch.ones(1)\nreturn %b~1\n}\nreturn %g, %b~1"
+            << "%g = group g() {\n%b~1 = constant(value=1)\nreturn %b~1\n}\nreturn %g, %b~1"
             << "defined-before-use@output: The graph returns b, which exists only inside a body of g.";
         QTest::newRow("captured")
             << "%a~1 = torch.relu(%x)\n%g = group g() {\n%b = torch.relu(%a~1)\nreturn %b\n}\nreturn %g"
