@@ -4,7 +4,6 @@ import hashlib
 import json
 import os
 import re
-import shlex
 import subprocess
 import sys
 import tempfile
@@ -12,7 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from pathlib import Path
 
-TIDY = "clang-tidy-19"
+TIDY = "clang-tidy-22"  # The first version that does not spend most of its time in system headers.
 ROOT = Path(__file__).resolve().parent.parent
 BUILD = ROOT / "build" / "tidy"
 PASSED = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "fuselens-tidy"
@@ -40,9 +39,8 @@ def check(source: Path, command: str, setup: str) -> bool:
     with tempfile.TemporaryDirectory() as generated:
         # What moc writes is not ours to lint, so an empty file stands in for it.
         (Path(generated) / f"{source.stem}.moc").touch()
-        flags = [flag for flag in shlex.split(command)[1:] if flag.startswith(("-D", "-I", "-std", "-fPIC"))]
-        flags += [f"-isystem{folder}" for folder in re.findall(r"-isystem (\S+)", command)]
-        done = subprocess.run([TIDY, "--quiet", source, "--", f"-I{generated}", *flags], capture_output=True, text=True)
+        words = [TIDY, "--quiet", f"-p={BUILD}", f"--extra-arg=-I{generated}", str(source)]
+        done = subprocess.run(words, capture_output=True, text=True)
     if done.returncode == 0:
         verdict.touch()
     else:

@@ -1,3 +1,5 @@
+add_custom_target(precompiled_headers)
+
 # fuselens_precompile(NAME HEADERS <header>... [LINK <target>...] [OPTIONS <flag>...])
 # Precompiled headers for other targets to share. Those must be compiled with the same OPTIONS and definitions.
 function(fuselens_precompile name)
@@ -7,6 +9,7 @@ function(fuselens_precompile name)
     target_link_libraries(${name} PRIVATE ${arg_LINK})
     target_compile_options(${name} PRIVATE ${arg_OPTIONS})
     target_precompile_headers(${name} PRIVATE ${arg_HEADERS})
+    add_dependencies(precompiled_headers ${name})
 endfunction()
 
 set(FUSELENS_STANDARD_HEADERS
@@ -21,16 +24,13 @@ function(fuselens_layer folder)
     file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp ${folder}/*.h)
     get_property(below GLOBAL PROPERTY FUSELENS_LAYERS)
     set_property(GLOBAL APPEND PROPERTY FUSELENS_LAYERS ${folder})
-    if(NOT sources MATCHES "\\.cpp")
-        return()
-    endif()
 
     add_library(${target} STATIC ${sources})
     target_include_directories(${target} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
     target_link_libraries(${target} PRIVATE fmt::fmt ${ARGN})
     target_precompile_headers(${target} REUSE_FROM fuselens_core_headers)
     foreach(layer IN LISTS below)
-        target_link_libraries(${target} PUBLIC $<TARGET_NAME_IF_EXISTS:fuselens_${layer}>)
+        target_link_libraries(${target} PUBLIC fuselens_${layer})
     endforeach()
     target_link_libraries(fuselens_core INTERFACE ${target})
 

@@ -15,8 +15,9 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
 endif()
 add_link_options(LINKER:--as-needed)
 
+option(FUSELENS_CCACHE "Compile through ccache, if it is installed" ON)
 find_program(CCACHE ccache)
-if(CCACHE)
+if(CCACHE AND FUSELENS_CCACHE)
     set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} CCACHE_DEPEND=1 CCACHE_INODECACHE=1
         CCACHE_SLOPPINESS=pch_defines,time_macros,include_file_mtime,include_file_ctime ${CCACHE})
 endif()
