@@ -3,6 +3,7 @@ project(Fuselens VERSION 0.1.0 DESCRIPTION "A debugger for tensor-compiler graph
 
 option(FUSELENS_TESTS "Build the tests" ON)
 
+set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME runtime)
 include(GNUInstallDirs)
 include(scripts/cmake/toolchain.cmake)
 include(scripts/cmake/dependencies.cmake)
@@ -12,6 +13,7 @@ add_subdirectory(core)
 add_subdirectory(resources)
 add_subdirectory(ui)
 add_subdirectory(app)
+include(scripts/cmake/install.cmake)
 
 if(FUSELENS_TESTS)
     enable_testing()

@@ -1,6 +1,4 @@
-if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/worker)
 add_subdirectory(worker)
-endif()
 
 set(libraries Qt6::Core fmt::fmt nlohmann_json::nlohmann_json)
 # The commands only parse words and print reports, so they are optimised for the speed of the build.
@@ -12,8 +10,6 @@ file(GLOB sources CONFIGURE_DEPENDS *.cpp *.h commands/*.cpp commands/*.h)
 add_executable(fuselens ${sources})
 target_compile_options(fuselens PRIVATE ${optimisation})
 set_source_files_properties(main.cpp commands/help.cpp PROPERTIES COMPILE_DEFINITIONS FUSELENS_VERSION="${PROJECT_VERSION}")
-target_link_libraries(fuselens PRIVATE fuselens_core $<TARGET_NAME_IF_EXISTS:fuselens_ui> fuselens_resources ${libraries} Qt6::Widgets)
+target_link_libraries(fuselens PRIVATE fuselens_core fuselens_ui fuselens_resources ${libraries})
 target_precompile_headers(fuselens REUSE_FROM fuselens_app_headers)
-if(TARGET fuselens-layout-worker)
 add_dependencies(fuselens fuselens-layout-worker)
-endif()

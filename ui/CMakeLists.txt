@@ -1,7 +1,4 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp *.h)
-if(NOT sources MATCHES "\\.cpp")
-    return()
-endif()
 
 set(qt Qt6::Widgets Qt6::Svg Qt6::PrintSupport fmt::fmt)
 # -O1 compiles Qt code in half the time of -O2, and the work is done in Qt and in core.
