@@ -105,7 +105,7 @@ private:
     bool pointsAtLineAbove(Scanner line) const
     {
         Scanner above = scanner_;
-        return !line.sees("%") && above.previousLine() && above.sees("^");
+        return !line.atEnd() && !line.sees("%") && above.previousLine() && above.sees("^");
     }
 
     void readSubgraph(Callers& callers, std::size_t depth)

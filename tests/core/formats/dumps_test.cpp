@@ -232,6 +232,7 @@ private slots:
             parse("%0 = x        # EncryptedScalar<uint3>\n%1 = sin(%0)  # EncryptedScalar<float64>  ∈ [0, 1]\n"
                   "^^^^^^^^^^^^^^^^ only integers are supported\n        f.py:3\nreturn %1\n");
         QCOMPARE(graph.nodeCount(), 3);
+        QCOMPARE(parse("%0 = x # EncryptedScalar<uint3>\n^^^ cut short here\n").nodeCount(), 1);
     }
 };
 
