@@ -11,6 +11,7 @@ Command convertCommand();
 Command lintCommand();
 Command runCommand();
 Command evalCommand();
+Command costCommand();
 Command renderCommand();
 Command diffCommand();
 Command bisectCommand();
