@@ -1,5 +1,6 @@
 #include "core/analysis/cost.h"
 
+#include "core/analysis/bodies.h"
 #include "core/ir/traversal.h"
 #include "core/ops/call.h"
 
@@ -83,19 +84,11 @@ Cost costOfFused(const ops::Call& call, const Types& types)
 
 Cost costOfControl(const ops::Call& call, const Types& types)
 {
-    const Graph& graph = call.graph();
-    std::vector<BlockId> bodies = call.node().bodies;
-    for (const ValueId operand : call.node().operands) {
-        if (const NodeId holder = graph.producer(operand); holder && graph.node(holder).kind == NodeKind::Parameter)
-            bodies.insert(bodies.end(), graph.node(holder).bodies.begin(), graph.node(holder).bodies.end());
-    }
+    const std::vector<BlockId> bodies = bodiesRunBy(call);
     Cost dearest;
     std::int64_t uncounted = bodies.empty() || !(call.is("cond") || call.is("wrap")) ? 1 : 0;
     for (const BlockId body : bodies) {
-        if (ancestorIn(graph, body, call.id())
-            || !comesFirst(graph, graph.owner(body), graph.next(call.id()) ? graph.next(call.id()) : call.id()))
-            continue; // Only in a broken graph, where the bodies could call one another without end.
-        const Cost cost = costOf(graph, types, body);
+        const Cost cost = costOf(call.graph(), types, body);
         uncounted += cost.uncounted;
         if (std::pair(cost.flops, cost.kernels) > std::pair(dearest.flops, dearest.kernels))
             dearest = cost;

@@ -1,5 +1,6 @@
 #include "core/analysis/effects.h"
 
+#include "core/analysis/bodies.h"
 #include "core/ir/traversal.h"
 #include "core/ops/spelling.h"
 
@@ -25,36 +26,11 @@ bool hasWrites(Dialect dialect)
     return dialect != Dialect::Onnx && dialect != Dialect::Concrete;
 }
 
-/// The nested FX modules that a higher-order call takes as operands.
-std::vector<BlockId> borrowedBodies(const Graph& graph, const Node& node)
-{
-    std::vector<BlockId> bodies;
-    for (const ValueId operand : node.operands) {
-        if (const NodeId holder = graph.producer(operand); holder && graph.node(holder).kind == NodeKind::Parameter)
-            bodies.insert(bodies.end(), graph.node(holder).bodies.begin(), graph.node(holder).bodies.end());
-    }
-    return bodies;
-}
-
-/// Whether `test` holds for a node, or for a node in a graph that it runs.
-template <typename Test> bool anyCallWithin(const Graph& graph, NodeId id, Test test)
-{
-    const ops::Call call = ops::bind(graph, id);
-    if (test(call))
-        return true;
-    std::vector<BlockId> bodies =
-        call.has(ops::ControlFlow) ? borrowedBodies(graph, call.node()) : std::vector<BlockId>();
-    bodies.insert(bodies.end(), call.node().bodies.begin(), call.node().bodies.end());
-    return std::ranges::any_of(bodies, [&](BlockId body) {
-        return std::ranges::any_of(allNodes(graph, body), [&](NodeId inner) { return test(ops::bind(graph, inner)); });
-    });
-}
-
 /// Also true of a call whose nested graph the dump leaves out.
 bool isUnknown(const ops::Call& call)
 {
     if (call.has(ops::ControlFlow) || call.node().callsBody())
-        return call.node().bodies.empty() && borrowedBodies(call.graph(), call.node()).empty();
+        return bodiesRunBy(call).empty();
     return call.has(ops::Opaque);
 }
 
@@ -74,8 +50,7 @@ std::vector<ValueId> ownWrites(const ops::Call& call)
     }
     if (call.has(ops::Effect) && call.family() == ops::Family::Normalization)
         return {call.operand("running_mean"), call.operand("running_var")};
-    const auto writes = [](const ops::Call& inner) { return inner.has(ops::InPlace | ops::Opaque); };
-    if (call.has(ops::ControlFlow) && node.bodies.empty() && anyCallWithin(graph, call.id(), writes))
+    if (call.has(ops::ControlFlow) && node.bodies.empty() && hasWithin(graph, call.id(), ops::InPlace | ops::Opaque))
         return node.operands;
     return {};
 }
@@ -279,7 +254,7 @@ bool Effects::hasEffect(NodeId node) const
 
 bool Effects::isRandom(NodeId node) const
 {
-    return anyCallWithin(state_->graph, node, [](const ops::Call& call) { return call.has(ops::Random); });
+    return hasWithin(state_->graph, node, ops::Random);
 }
 
 bool Effects::isOpaque(NodeId node) const

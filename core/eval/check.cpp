@@ -1,5 +1,6 @@
 #include "core/eval/check.h"
 
+#include "core/analysis/bodies.h"
 #include "core/base/error.h"
 #include "core/eval/execution.h"
 #include "core/eval/region.h"
@@ -14,6 +15,12 @@ namespace {
 
 /// What one side showed at each probe, and then what its operands held at the end.
 using Readings = std::vector<Attribute>;
+
+bool isElementwise(const Graph& graph, NodeId node)
+{
+    return !analysis::anyCallWithin(
+        graph, node, [](const ops::Call& call) { return call.definition() != nullptr && !call.has(ops::Elementwise); });
+}
 
 class RegionCheck {
 public:
@@ -100,18 +107,28 @@ private:
         Execution execution(graph, feed);
         Readings readings(probes.size());
         refusing([&] {
-            for (const std::size_t either : {Region::before, Region::after}) {
-                for (const ValueId value :
-                     either == side || region_.hasWrites() ? region_.side(either).boundary : std::set<ValueId>())
-                    execution.set(value, feed.standIn(value));
-            }
+            const auto fetch = [&](ValueId value, const ops::Datum& sibling = {}) {
+                const bool isBoundary = region_.side(side).boundary.contains(value)
+                    || (lasting_.contains(value) && region_.side(Region::before).boundary.contains(value));
+                if (isBoundary && !execution.holds(value))
+                    execution.set(value, feed.standIn(value, sibling));
+            };
             for (const auto& [node, probe] : turns) {
-                if (probe == probes.size())
+                if (probe == probes.size()) {
+                    const std::vector<ValueId> reads = readsOf(graph, node);
+                    const auto made = std::ranges::find_if(reads, [&](ValueId read) { return execution.holds(read); });
+                    const ops::Datum sibling =
+                        made != reads.end() && isElementwise(graph, node) ? execution.get(*made) : ops::Datum();
+                    for (const ValueId read : reads)
+                        fetch(read, sibling);
                     execution.execute(node);
-                else
+                } else {
+                    fetch(probes[probe].values[side]);
                     readings[probe] = execution.get(probes[probe].values[side]).toAttribute();
+                }
             }
             for (const ValueId value : lasting_) {
+                fetch(value);
                 const ops::Datum datum = execution.get(value);
                 readings.push_back(datum.isTensor() ? datum.toAttribute() : Attribute());
             }

@@ -17,6 +17,7 @@ public:
     static void requireEvaluable(const Graph& graph, const std::vector<NodeId>& nodes);
 
     void set(ValueId value, ops::Datum datum) { values_.insert_or_assign(value, std::move(datum)); }
+    bool holds(ValueId value) const { return values_.contains(value); }
     /// Inputs, parameters and constants come into being when they are first read.
     ops::Datum get(ValueId value);
     void execute(NodeId node);

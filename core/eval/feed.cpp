@@ -116,9 +116,14 @@ Datum Feed::source(const Graph& graph, NodeId id)
                   node.result());
 }
 
-Datum Feed::standIn(ValueId value)
+Datum Feed::standIn(ValueId value, const Datum& sibling)
 {
-    return madeUp(fmt::format("{}#{}", first_.value(value).name, value.index), types().datumOf(value), first_, value);
+    Datum type = types().datumOf(value);
+    if (sibling.isTensor() && (type.isUnknown() || (type.isTensor() && !type.tensor().isRanked()))) {
+        assumed_ = true;
+        type = Array::typed(type.tensor().dtype(), sibling.tensor().dims());
+    }
+    return madeUp(fmt::format("{}#{}", first_.value(value).name, value.index), type, first_, value);
 }
 
 Datum Feed::madeUp(const std::string& name, const Datum& type, const Graph& graph, ValueId value)
@@ -161,7 +166,7 @@ Array Feed::staticType(const std::string& name, Array type, const Graph& graph, 
             throw Unevaluable(fmt::format("there is no value for {}, and no {} from which to make one", name,
                                           type.dtype() == DType::Unknown ? "type" : "shape"));
         assumed_ = true;
-        type = assumedType(graph, value, type);
+        type = assumedType(graph, types(), value, type);
     }
     ops::Dims dims = type.dims();
     for (ops::Dim& dim : dims)

@@ -24,8 +24,8 @@ public:
 
     /// The content of an Input, Parameter, Constant or prim::GetAttr.
     ops::Datum source(const Graph& graph, NodeId node);
-    /// A stand-in for a computed value of the first graph.
-    ops::Datum standIn(ValueId value);
+    /// A stand-in for a computed value of the first graph. If it has no shape it takes that of `sibling`.
+    ops::Datum standIn(ValueId value, const ops::Datum& sibling = {});
     ops::Array state(const std::string& path, const ops::Array& type, ops::Role role);
 
     /// From now on it feeds `graph`, whose inputs pair off with those of the first. It makes up nothing new for it.

@@ -1,5 +1,6 @@
 #include "core/eval/interpreter.h"
 
+#include "core/analysis/bodies.h"
 #include "core/base/error.h"
 #include "core/eval/check.h"
 #include "core/eval/execution.h"
@@ -43,21 +44,13 @@ NodeId topLevelMaker(const Graph& graph, ValueId value)
     return callers.empty() ? top : ancestorIn(graph, Graph::root, callers.front());
 }
 
-bool writesInPlace(const Graph& graph, NodeId id)
-{
-    const auto writes = [&](NodeId node) { return ops::bind(graph, node).has(ops::InPlace); };
-    return writes(id) || std::ranges::any_of(graph.node(id).bodies, [&](BlockId body) {
-               return std::ranges::any_of(allNodes(graph, body), writes);
-           });
-}
-
 /// `last`, what it reads, and the in-place writes that come before it, with all that those read.
 std::vector<NodeId> scheduleUpTo(const Graph& graph, NodeId last)
 {
     std::unordered_set<NodeId> needed{last};
     std::vector<NodeId> schedule;
     for (NodeId id = last; id; id = graph.previous(id)) {
-        if (!needed.contains(id) && !writesInPlace(graph, id))
+        if (!needed.contains(id) && !analysis::hasWithin(graph, id, ops::InPlace))
             continue;
         schedule.push_back(id);
         for (const ValueId read : readsOf(graph, id))

@@ -33,7 +33,8 @@ std::string_view argumentAt(const Call& call, std::uint32_t slot)
 }
 
 /// The nearest calls that compute with `value`, found through views, casts, lists and fused bodies.
-std::vector<Reading> readingsOf(const Graph& graph, ValueId value)
+/// With `forShape`, it looks through elementwise calls as well.
+std::vector<Reading> readingsOf(const Graph& graph, ValueId value, bool forShape = false)
 {
     constexpr int mostVisits = 48;
     int visits = 0;
@@ -49,7 +50,10 @@ std::vector<Reading> readingsOf(const Graph& graph, ValueId value)
             if (node.callsBody() && !node.bodies.empty()) {
                 if (const std::vector<NodeId> inputs = inputsOf(graph, node.bodies.front()); use.slot < inputs.size())
                     values.push_back(graph.node(inputs[use.slot]).result());
-            } else if (call.has(ops::Container)
+            } else if (const NodeId owner = graph.parent(use.user);
+                       forShape && owner && node.kind == NodeKind::Output) {
+                values.insert(values.end(), graph.node(owner).results.begin(), graph.node(owner).results.end());
+            } else if (call.has(ops::Container) || (forShape && call.has(ops::Elementwise))
                        || ((call.has(ops::MayAlias) || call.is("clone")) && argument == "input")) {
                 values.insert(values.end(), node.results.begin(), node.results.end());
             } else {
@@ -124,13 +128,39 @@ Recipe integerRecipe(Recipe recipe, const Type& declared, const std::vector<Read
     return recipe;
 }
 
-std::optional<ops::Dims> shapeWantedBy(const Reading& reading)
+/// The length of each spatial dimension of an assumed image.
+constexpr std::int64_t side = 8;
+
+std::optional<ops::Dims> shapeToFitWeight(const Call& call, const analysis::Types& types)
 {
-    constexpr std::int64_t side = 8;
+    const bool isProduct = call.is("matmul");
+    const auto weight = types.of(call.operand(isProduct ? "other" : "weight")).staticShape();
+    if (!weight || weight->empty())
+        return std::nullopt;
+    if (call.is("linear") || (isProduct && weight->size() == 2))
+        return ops::Dims{3, isProduct || call.flag("transB") == false ? weight->front() : weight->back()};
+    if (call.is("batch_norm") || call.is("group_norm") || call.is("instance_norm"))
+        return ops::Dims{2, weight->front(), side, side};
+    if (call.family() != ops::Family::Convolution || weight->size() < 3)
+        return std::nullopt;
+    ops::Dims dims{1,
+                   call.flag("transposed") == true ? weight->front()
+                                                   : ops::Dim((*weight)[1]) * call.integer("groups").value_or(1)};
+    for (std::size_t axis = 2; axis < weight->size(); ++axis)
+        dims.emplace_back(std::max(side, (*weight)[axis]));
+    return dims;
+}
+
+std::optional<ops::Dims> shapeWantedBy(const Reading& reading, const analysis::Types& types)
+{
     const Call& call = reading.call;
+    if (reading.argument != "input")
+        return std::nullopt;
+    if (std::optional<ops::Dims> dims = shapeToFitWeight(call, types))
+        return dims;
     if (const auto features = call.integer("in_features"))
         return ops::Dims{3, *features};
-    if (const auto shape = call.integers("normalized_shape"); shape && reading.argument == "input")
+    if (const auto shape = call.integers("normalized_shape"); shape)
         return ops::unsqueeze(Array::typed(DType::F32, ops::dimsOf(*shape)), 0).dims();
     const auto channels = call.integer("in_channels") ? call.integer("in_channels") : call.integer("num_features");
     if (!channels)
@@ -214,7 +244,7 @@ Recipe recipeFor(std::string name, const Array& type, const Graph& graph, const 
     return recipeFor(std::move(name), type, isGain ? Role::Scale : Role::Data);
 }
 
-Array assumedType(const Graph& graph, ValueId value, const Array& known)
+Array assumedType(const Graph& graph, const analysis::Types& types, ValueId value, const Array& known)
 {
     constexpr std::int64_t extent = 3;
     DType dtype = known.dtype();
@@ -226,8 +256,7 @@ Array assumedType(const Graph& graph, ValueId value, const Array& known)
         if (dtype == DType::Unknown
             && (reading.argument.starts_with("ind") || call.argument("num_embeddings") != nullptr))
             dtype = DType::I64;
-        if (!dims)
-            dims = shapeWantedBy(reading);
+
         if (const auto equation = call.text("equation"); equation && !dims) {
             const std::vector<ValueId> operands = call.operands("tensors");
             const auto position = static_cast<std::size_t>(std::ranges::find(operands, value) - operands.begin());
@@ -240,6 +269,8 @@ Array assumedType(const Graph& graph, ValueId value, const Array& known)
             }
         }
     }
+    for (const Reading& reading : dims ? std::vector<Reading>() : readingsOf(graph, value, true))
+        dims = dims ? dims : shapeWantedBy(reading, types);
     return Array::typed(dtype == DType::Unknown ? DType::F32 : dtype, dims.value_or(ops::Dims{extent, extent}));
 }
 

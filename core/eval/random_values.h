@@ -28,7 +28,7 @@ Recipe recipeFor(std::string name, const ops::Array& type, const Graph& graph, c
                  ValueId value);
 
 /// A plausible type for a value whose shape or dtype is not known, judged from its users.
-ops::Array assumedType(const Graph& graph, ValueId value, const ops::Array& known);
+ops::Array assumedType(const Graph& graph, const analysis::Types& types, ValueId value, const ops::Array& known);
 
 /// The same on every platform. With `faint`, data and variances are small enough for an epsilon to show.
 ops::Array randomArray(const Recipe& recipe, std::uint64_t seed, bool faint);

@@ -1,5 +1,6 @@
 #include "core/eval/region.h"
 
+#include "core/analysis/bodies.h"
 #include "core/base/error.h"
 #include "core/eval/execution.h"
 #include "core/ir/traversal.h"
@@ -7,6 +8,8 @@
 #include <algorithm>
 
 namespace fuselens::eval {
+
+using analysis::hasWithin;
 
 namespace {
 
@@ -18,15 +21,6 @@ bool onlyRewired(const Node& a, const Node& b)
     Node rewired = a;
     rewired.operands = b.operands;
     return a.operands != b.operands && rewired == b;
-}
-
-/// Whether the node, or one in its bodies, has any of these traits.
-bool hasWithin(const Graph& graph, NodeId id, ops::Trait traits)
-{
-    const auto has = [&](NodeId node) { return ops::bind(graph, node).has(traits); };
-    return has(id) || std::ranges::any_of(graph.node(id).bodies, [&](BlockId body) {
-               return std::ranges::any_of(allNodes(graph, body), has);
-           });
 }
 
 /// The operands whose storage the node's results may share.

@@ -2,6 +2,7 @@
 #include "core/ops/args.h"
 #include "core/ops/array/cellwise.h"
 #include "core/ops/array/layout.h"
+#include "core/ops/spelling.h"
 
 #include <fmt/core.h>
 
@@ -143,6 +144,9 @@ Datum infer(const Args& args, const std::function<Datum(ValueId)>& datumOf)
     try {
         if (!isHopeless(args))
             return runRule(args, datumOf);
+    } catch (const Fault& fault) {
+        if (fault.rule != "calling-convention" || !isScriptBuiltin(args.call().graph(), args.call().node()))
+            throw;
     } catch (const Undecided&) {
     } catch (const Unevaluable&) {
     } catch (const std::out_of_range&) {

@@ -70,7 +70,7 @@ Array Args::state(std::string_view name, Dims dims, Role role, std::optional<DTy
     const Attribute* stored = findArgument(call_.node().module->settings, name);
     if (stored != nullptr && stored->asTensor() != nullptr && stored->asTensor()->hasData() && context().evaluating())
         return Array::from(*stored->asTensor());
-    const Array type = Array::typed(dtype.value_or(input().dtype()), std::move(dims));
+    const Array type = Array::typed(dtype ? *dtype : input().dtype(), std::move(dims));
     return machine_.state(call_.node().op.str() + "." + std::string(name), type, role);
 }
 

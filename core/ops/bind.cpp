@@ -81,7 +81,7 @@ private:
         const Spelling& spelling =
             resolveSpelling(isModule ? node_.module->className : node_.op, node_.form, graph_.dialect());
         const Signature* wrong = nullptr;
-        bool unfamiliar = false;
+        bool unfamiliar = spelling.partial || isScriptBuiltin(graph_, node_);
         for (const Signature* signature : spelling.candidates) {
             if (signature->sinceOpset > 0 && signature->sinceOpset > opsetOf(graph_))
                 continue;

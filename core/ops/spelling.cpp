@@ -112,6 +112,8 @@ Spelling resolveIn(const Spaces& spaces, std::string_view text, bool aten, bool 
         else if (everySpace && !spelling.inPlace)
             append(spelling.candidates, Table::instance().spelled(space, spelling.shortName));
     }
+    const bool isUsual = overload.empty() || overload == "default" || overload == "Tensor" || overload == "Scalar";
+    spelling.partial = !isUsual && std::ranges::count(spelling.candidates, overload, &Signature::overload) == 0;
     return spelling;
 }
 
@@ -136,7 +138,9 @@ std::optional<Spelling> resolvePrefixed(std::string_view text)
     for (const Prefix& prefix : prefixes()) {
         if (text.starts_with(prefix.text)) {
             const std::string name = std::string(prefix.stem) + std::string(text.substr(prefix.text.size()));
-            return resolveIn(prefix.spaces, name, prefix.aten, false);
+            Spelling spelling = resolveIn(prefix.spaces, name, prefix.aten, false);
+            spelling.partial = spelling.partial || prefix.text == "builtins." || prefix.text == "math.";
+            return spelling;
         }
     }
     return std::nullopt;
@@ -181,6 +185,14 @@ const Spelling& resolveSpelling(Symbol op, Form form, Dialect dialect)
     if (isNew)
         entry->second = resolve(op.view(), form, dialect);
     return entry->second;
+}
+
+bool isScriptBuiltin(const Graph& graph, const Node& node)
+{
+    if (graph.dialect() != Dialect::TorchScript || node.operands.empty() || !graph.contains(node.operands.front()))
+        return false;
+    const Type& first = graph.value(node.operands.front()).type;
+    return first.isKnown() && !first.isTensor();
 }
 
 std::int64_t opsetOf(const Graph& graph)

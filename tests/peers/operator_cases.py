@@ -100,6 +100,9 @@ CASES |= {
                    IMAGE, V, positive(4), V, V),
     "layer_norm": (lambda x, w: (F.layer_norm(x, (4,), w, w), F.layer_norm(x, (3, 4)), F.rms_norm(x, (4,), w)), X, V),
     "group_norm": (lambda x, w: (F.group_norm(x, 2, w, w), F.instance_norm(x, weight=w, bias=w)), IMAGE, V),
+    "group_norm_backward": (lambda g, x, w: aten.native_group_norm_backward(
+        g, x, aten.native_group_norm(x, w, w, 2, 4, 42, 2, 1e-5)[1],
+        aten.native_group_norm(x, w, w, 2, 4, 42, 2, 1e-5)[2], w, 2, 4, 42, 2, [True] * 3), IMAGE, IMAGE, V),
     "local_response_norm": (lambda x: F.local_response_norm(x, 2, 0.5), IMAGE),
     "prelu": (lambda x, w: F.prelu(x, w), IMAGE, V),
     "attention": (lambda q, k, m: (F.scaled_dot_product_attention(q, k, k, m),
@@ -149,7 +152,6 @@ GRADIENTS = {
     "pooling": (lambda x: F.max_pool2d(x, 3, 2, 1) + F.avg_pool2d(x, 3, 2, 1) + F.adaptive_avg_pool2d(x, (4, 3)), IMAGE),
     "layer_norm": (lambda x, w, b: F.layer_norm(x, (4,), w, b), X, V, V),
     "batch_norm": (lambda x, w, b: F.batch_norm(x, None, None, w, b, True), IMAGE, V, V),
-    "group_norm": (lambda x, w, b: F.group_norm(x, 2, w, b), IMAGE, V, V),
     "embedding": (lambda i, w: F.embedding(i, w, 1), whole(5), X),
     "attention": (lambda q, k, v: F.scaled_dot_product_attention(q, k, v, is_causal=True), HEADS, HEADS, HEADS),
     "cross_entropy": (F.cross_entropy, X, whole(3)),

@@ -82,6 +82,15 @@ def test_modules(fuselens, tmp_path, name):
     require_agreement(fuselens, tmp_path, words, model(argument))
 
 
+def test_multi_head_attention(fuselens, tmp_path):
+    """print(gm) leaves out this module's settings, so they are declared."""
+    model, x, mask = torch.nn.MultiheadAttention(8, 2).eval(), torch.randn(5, 3, 8), torch.ones(5, 5).bool().triu(1)
+    text = "flg 1 fx\n%x = input\n%mask = input\n%y = module m(%x, %x, %x, attn_mask=%mask)\nreturn %y"
+    tensors = {"m." + name: tensor for name, tensor in model.state_dict().items()} | {"x": x, "mask": mask}
+    words = *save(tmp_path, text, tensors), "--module", "m=MultiheadAttention(8, 2)"
+    require_agreement(fuselens, tmp_path, words, model(x, x, x, attn_mask=mask))
+
+
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize("name", ["matmul", "addmm", "baddbmm", "linear", "tensordot", "conv1d", "conv2d", "conv3d",
                                   "conv_transpose2d", "gradient_linear", "gradient_conv_transpose2d"])

@@ -126,13 +126,16 @@ Array convolve(const Array& input, const Array& weight, const std::optional<Arra
     if (!context().evaluating())
         return Array::typed(dtype, dims);
     const Array filters = reshape(widened(weight), {groups, floorDivide(outputs, groups), product(weight.dims(), 1)});
+    const auto convolved = [&](std::int64_t i) {
+        const Array image = reshape(convolveImage(widened(select(input, 0, i)), filters, window, places),
+                                    {dims.begin() + 1, dims.end()});
+        return bias ? image + along(*bias, 0, image.rank()) : image;
+    };
+    if (input.dim(0).is(1))
+        return cast(unsqueeze(convolved(0), 0), dtype);
     Array result = Array::blank(dtype, dims);
-    for (std::int64_t i = 0; i < input.dim(0).number() && !result.count().is(0); ++i) {
-        const Array target = select(result, 0, i);
-        const Array image =
-            reshape(convolveImage(widened(select(input, 0, i)), filters, window, places), target.dims());
-        assign(target, bias ? image + along(*bias, 0, image.rank()) : image);
-    }
+    for (std::int64_t i = 0; i < input.dim(0).number() && !result.count().is(0); ++i)
+        assign(select(result, 0, i), convolved(i));
     return result;
 }
 

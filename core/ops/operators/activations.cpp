@@ -64,7 +64,8 @@ Datum prelu(const Args& args)
     const Array input = args.input();
     Array slope =
         args.isModule() ? args.state("weight", {args.size("num_parameters")}, Role::Scale) : args.tensor("weight");
-    const bool isPerChannel = !args.isOnnx() || opsetOf(args.call().graph()) < 7;
+    const bool isPerChannel =
+        args.isOnnx() ? opsetOf(args.call().graph()) < 7 : args.call().signature()->name != "_prelu_kernel";
     if (isPerChannel && slope.rank() == 1)
         slope = input.rank() > 1 ? along(slope, 1, input.rank()) : reshape(slope, {});
     return where(input < 0, input * slope, input);
@@ -195,7 +196,9 @@ void enterParameterized(Table& table)
     add("softshrink",
         "softshrink(self, lambd=0.5); nn:Softshrink(self / lambd=0.5); onnx:Shrink(self / lambd=0.5, bias=0)", shrink);
     table.add("prelu", Family::Activation, Plain,
-              "prelu|onnx:PRelu(self~, weight~); nn:PReLU(self / num_parameters=1, init=0.25)", prelu);
+              "prelu|_prelu_kernel|onnx:PRelu(self~, weight~); nn:PReLU(self / num_parameters=1, init=0.25)", prelu);
+    table.add("log_sigmoid_forward", Family::Activation, Plain, "log_sigmoid_forward(self) -> output, buffer",
+              [](const Args& args) { return Datum::results({mapCells(logSigmoidCells, args.input()), {}}); });
     table.add("glu", Family::Activation, Plain, "glu(self, dim=-1); nn:GLU(self / dim=-1)",
               [](const Args& args) -> Datum {
                   const Dim half = floorDivide(args.input().dim(args.integer("dim")), 2);

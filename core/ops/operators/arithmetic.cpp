@@ -69,12 +69,20 @@ const CellRule rightShift{Yields::Integral, nullptr, [](Int a, Int b) { return a
 const CellRule logicalXor{Yields::Boolean, [](double a, double b) -> double { return (a != 0) != (b != 0); }};
 const CellRule logicalNot{Yields::Boolean, [](double a, double) -> double { return a == 0; }};
 
+/// TorchScript's tracer prints a Python number as a scalar tensor, which still promotes as the number did.
+bool isTracedNumber(const Args& args, const Array& array)
+{
+    if (context().dialect != Dialect::TorchScript || !array.isRanked() || array.rank() > 0)
+        return false;
+    return array.dtype() == DType::F64 && !args["input"].isNumber() && args.call().literal("other");
+}
+
 /// Before opset 7, ONNX lines the second operand up with the first at `axis`.
 Array secondOperand(const Args& args)
 {
     const Array other = args.tensor("other");
     if (!args.given("axis"))
-        return other;
+        return isTracedNumber(args, other) ? other.asWeak() : other;
     const Array input = args.input();
     Dims dims = other.dims();
     dims.resize(std::max<std::size_t>(dims.size(), input.rank() - input.axis(args.integer("axis"))), 1);

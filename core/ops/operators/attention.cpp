@@ -125,6 +125,44 @@ Datum onnxAttention(const Args& args)
     return Datum::results({isFlat ? joinHeads(output) : output, key, value, cast(shown, query.dtype())});
 }
 
+/// torch.nn.MultiheadAttention, with keys and values as wide as the queries.
+Datum multiHeadAttention(const Args& args)
+{
+    if (args.given("kdim") || args.given("vdim") || args.flag("add_bias_kv") || args.flag("add_zero_attn"))
+        unsupported("attention with extra keys, or with keys of another width");
+    const Dim width = args.size("embed_dim");
+    const Dim heads = args.size("num_heads");
+    const auto batchFirst = [&](const Array& array) {
+        return args.flag("batch_first") ? array : transpose(array, 0, -2);
+    };
+    const auto biasOf = [&](const char* name, Dim length) {
+        return args.flag("has_bias") ? args.state(name, {length}, Role::Bias)
+                                     : Array::blank(args.input().dtype(), {length});
+    };
+    const Array weights = unflatten(args.state("in_proj_weight", {width * 3, width}, Role::Weight), 0, {3, width});
+    const Array biases = unflatten(biasOf("in_proj_bias", width * 3), 0, {3, width});
+    const auto projected = [&](const char* name, int part) {
+        return splitHeads(linear(batchFirst(args.tensor(name)), select(weights, 0, part), select(biases, 0, part)),
+                          heads);
+    };
+    const Array query = projected("input", 0);
+    Array scores = rawScores(args, query, projected("key", 1));
+    // Here, unlike in scaled_dot_product_attention, True forbids.
+    const auto applyMask = [&](const Array& mask) {
+        scores = scores + cast(mask.dtype() == DType::Bool ? where(mask, -infinity, 0.0) : mask, scores.dtype());
+    };
+    if (const auto mask = args.optionalTensor("attn_mask"))
+        applyMask(mask->rank() == 3 && scores.rank() == 4 ? unflatten(*mask, 0, {-1, heads}) : *mask);
+    if (const auto mask = args.optionalTensor("key_padding_mask"))
+        applyMask(unsqueeze(unsqueeze(*mask, -2), -2));
+    const Array attended = softmax(scores, -1);
+    const Array output =
+        linear(joinHeads(weighted(attended, projected("value", 2), query)),
+               args.state("out_proj.weight", {width, width}, Role::Weight), biasOf("out_proj.bias", width));
+    const Array shown = cast(args.flag("average_attn_weights") ? mean(attended, {-3}, false) : attended, query.dtype());
+    return Datum::results({batchFirst(output), args.flag("need_weights") ? shown : Datum::none()});
+}
+
 Datum rotaryEmbedding(const Args& args)
 {
     const bool isFlat = args.input().rank() == 3;
@@ -184,6 +222,12 @@ void enterAttention(Table& table)
         "attn_bias>attn_mask, out, logsumexp,"
         "    philox_seed, philox_offset, dropout_p, grad_input_mask, is_causal=False, scale=None, !results=4) -> ?",
         attentionBackward, refineAttention);
+    table.add("multi_head_attention", Family::Matrix, Plain,
+              "nn:MultiheadAttention(query>input, key, value, key_padding_mask=None, need_weights=True,"
+              "    attn_mask=None, average_attn_weights=True, is_causal=False / embed_dim, num_heads, dropout=0,"
+              "    bias>has_bias=True, add_bias_kv=False, add_zero_attn=False, kdim=None, vdim=None,"
+              "    batch_first=False) -> ?",
+              multiHeadAttention);
     table.add("rotary_embedding", Family::Matrix, Plain,
               "onnx:RotaryEmbedding(self~, cos_cache~, sin_cache~, position_ids=None / interleaved=0, num_heads=None, "
               "rotary_embedding_dim=0)",

@@ -317,6 +317,11 @@ void enterSizes(Table& table)
     add("storage_offset", "storage_offset|sym_storage_offset(self)",
         [](const Args& args) -> Datum { return context().evaluating() ? Dim(args.input().offset()) : Dim(); });
     add("len", "len|op:len(self)", lengthOf);
+    add("range_length", "__range_length(start, stop, step)", [](const Args& args) -> Datum {
+        return greatest(floorDivide(args.size("start") - args.size("stop"), args.size("step")) * -1, 0);
+    });
+    add("range_index", "__derive_index(index, start, step)",
+        [](const Args& args) -> Datum { return args.size("start") + args.size("index") * args.size("step"); });
     add("dtype", "prim:dtype(self)", [](const Args& args) { return dtypeOf(args.input()); });
     add("device", "prim:device|device(self)", [](const Args&) { return Datum::text("cpu"); });
     add("layout", "prim:layout(self)", [](const Args&) -> Datum { return Dim(0); });
@@ -329,6 +334,9 @@ void enterSizes(Table& table)
     add("number_to_tensor", "prim:NumToTensor(self)",
         [](const Args& args) -> Datum { return reshape(args.input(), {}).asWeak(false); });
     add("broadcast_shapes", "broadcast_shapes|prim:BroadcastSizes(**items)", [](const Args& args) {
+        // TorchScript's fuser emits these for shapes that never meet, as dead code.
+        if (!context().evaluating() && context().dialect == Dialect::TorchScript)
+            return Datum::nest(Kind::OpenList, {Dim()});
         Dims dims;
         for (const Datum& shape : args["items"].items())
             dims = broadcast(dims, shape.sizes());

@@ -56,7 +56,7 @@ Datum squeeze(const Args& args)
         const Dim extent = input.rank() == 0 ? 2 : input.dim(axis);
         if (isGiven && (args.isOnnx() || context().dialect == Dialect::Concrete))
             requireEqual(extent, 1, "the extents");
-        else if (extent.isUnknown())
+        else if (extent.isUnknown() || (!extent.isNumber() && context().dialect != Dialect::Fx))
             throw Undecided{};
         else if (!extent.is(1))
             continue;
