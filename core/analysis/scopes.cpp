@@ -2,11 +2,11 @@
 
 #include "core/analysis/repeats.h"
 #include "core/ir/names.h"
+#include "core/ir/traversal.h"
 #include "core/ops/call.h"
 
 #include <algorithm>
 #include <numeric>
-#include <unordered_map>
 
 namespace fuselens::analysis {
 namespace {
@@ -14,53 +14,23 @@ namespace {
 using Path = std::vector<Symbol>;
 
 constexpr std::uint32_t smallestPart = 3, shortestRepeat = 6, longStretch = 10, searchedStretch = 100;
-constexpr std::size_t deepest = 32;
+constexpr std::size_t deepest = 32, mostTrueInputs = 16;
 
 bool isNumber(std::string_view word)
 {
     return !word.empty() && std::ranges::all_of(word, [](char c) { return c >= '0' && c <= '9'; });
 }
 
-Path split(std::string_view text, char separator)
+Path split(std::string_view text)
 {
     Path words;
     while (!text.empty() && words.size() < deepest) {
-        const std::size_t end = std::min(text.find(separator), text.size());
+        const std::size_t end = std::min(text.find('.'), text.size());
         if (end > 0)
             words.emplace_back(text.substr(0, end));
         text.remove_prefix(std::min(end + 1, text.size()));
     }
     return words;
-}
-
-/// Export writes "layers.0.self_attn.q_proj.weight" as "p_layers_0_self_attn_q_proj_weight". An underscore is taken
-/// for a dot where names part ways, and beside a number.
-void restoreDots(std::vector<Path>& names)
-{
-    struct Fork {
-        Symbol next;
-        bool several = false;
-    };
-    std::unordered_map<std::size_t, Fork> forks;
-    for (const Path& words : names) {
-        for (std::size_t prefix = 0; const Symbol word : words) {
-            Fork& fork = forks.try_emplace(prefix, Fork{word}).first->second;
-            fork.several |= fork.next != word;
-            prefix = mixHash(prefix, word.hash());
-        }
-    }
-    for (Path& words : names) {
-        Path path;
-        for (std::size_t i = 0, prefix = 0; i < words.size(); prefix = mixHash(prefix, words[i++].hash())) {
-            const bool dot = i == 0 || i + 1 == words.size() || forks[prefix].several || isNumber(words[i].view())
-                || isNumber(words[i - 1].view());
-            if (dot)
-                path.push_back(words[i]);
-            else
-                path.back() = Symbol(path.back().str() + '_' + words[i].str());
-        }
-        words = std::move(path);
-    }
 }
 
 /// The top-level operators in order, with what is known of each.
@@ -69,7 +39,8 @@ struct Program {
     std::vector<std::size_t> tokens;
     std::vector<std::uint32_t> cutWidths; ///< How many earlier operators are read here or later.
     std::vector<Path> scopes;             ///< Empty where nothing is known.
-    bool inferred = false;                ///< The scopes are those of the modules whose parameters are read.
+    std::vector<bool> anchored;           ///< It reads a parameter or calls a module, so its scope is certain.
+    bool guessed = false;                 ///< The file has no scopes, and its reader went by the names of parameters.
 };
 
 std::vector<std::uint32_t> cutWidthsOf(const Graph& graph, const std::vector<NodeId>& nodes)
@@ -91,35 +62,10 @@ std::vector<std::uint32_t> cutWidthsOf(const Graph& graph, const std::vector<Nod
     return widths;
 }
 
-void inferScopes(const Graph& graph, Program& program)
-{
-    bool dotted = false;
-    std::vector<std::string> names(program.nodes.size());
-    for (std::size_t at = 0; at < names.size(); ++at) {
-        const auto& operands = graph.node(program.nodes[at]).operands;
-        const auto parameter =
-            std::ranges::find_if(operands, [&](ValueId value) { return ops::isParameter(graph, value); });
-        if (parameter != operands.end())
-            names[at] = ops::parameterPath(graph, *parameter);
-        dotted |= names[at].find('.') != std::string::npos;
-    }
-    for (std::size_t at = 0; at < names.size(); ++at) {
-        const bool prefixed = !dotted && names[at].size() > 2 && names[at][1] == '_';
-        program.scopes[at] = split(std::string_view(names[at]).substr(prefixed ? 2 : 0), dotted ? '.' : '_');
-    }
-    if (!dotted)
-        restoreDots(program.scopes);
-    for (Path& scope : program.scopes) {
-        if (!scope.empty())
-            scope.pop_back();
-    }
-    program.inferred = true;
-}
-
 Program programOf(const Graph& graph, const Progress& progress)
 {
     Program program;
-    std::size_t scoped = 0;
+    program.guessed = graph.dialect() == Dialect::Fx;
     for (const NodeId id : graph.nodes()) {
         progress.check();
         const Node& node = graph.node(id);
@@ -129,12 +75,13 @@ Program programOf(const Graph& graph, const Progress& progress)
         program.nodes.push_back(id);
         program.tokens.push_back(
             module && !node.module ? 0 : TextHash{}((module ? node.module->className : node.op).view()));
-        program.scopes.push_back(split((module && node.scope.empty() ? node.op : node.scope).view(), '.'));
-        scoped += program.scopes.back().empty() ? 0 : 1;
+        program.scopes.push_back(split((module && node.scope.empty() ? node.op : node.scope).view()));
+        program.anchored.push_back(module || std::ranges::any_of(node.operands, [&](ValueId value) {
+                                       return ops::isParameter(graph, value);
+                                   }));
+        program.guessed &= !module;
     }
     program.cutWidths = cutWidthsOf(graph, program.nodes);
-    if (scoped * 4 < program.nodes.size())
-        inferScopes(graph, program);
     return program;
 }
 
@@ -149,6 +96,7 @@ public:
     {
         result_.partOf.assign(graph_.nodeCapacity(), Architecture::whole);
         add({.last = static_cast<std::uint32_t>(program_.nodes.size())}, Architecture::whole, 0);
+        adoptFeeders();
         return std::move(result_);
     }
 
@@ -156,7 +104,7 @@ private:
     /// A part to be.
     struct Run {
         std::uint32_t first = 0, last = 0;
-        std::size_t depth = 0;    ///< How many words of the scope of its operators name it.
+        std::size_t depth = 0;    ///< How many words of its operators' scope name it; `deepest` if none do.
         std::uint32_t sample = 0; ///< An operator that has that scope.
         std::string title{};      ///< For a run that no scope names.
 
@@ -174,8 +122,7 @@ private:
             const Path& scope = program_.scopes[at];
             if (scope.empty())
                 continue;
-            // An inferred scope that ends here is a leaf, such as one linear layer, and too small to be a part.
-            if (scope.size() <= parent.depth + (program_.inferred ? 1 : 0)) {
+            if (scope.size() <= parent.depth) {
                 open = false;
             } else if (open && wordOf(runs.back()) == scope[parent.depth]) {
                 runs.back().last = at + 1;
@@ -184,9 +131,14 @@ private:
                 open = true;
             }
         }
-        if (program_.inferred)
+        if (program_.guessed)
             widen(runs, parent);
         return runs;
+    }
+
+    bool isLoose(std::uint32_t at, const Run& parent) const
+    {
+        return !program_.anchored[at] && program_.scopes[at].size() <= parent.depth;
     }
 
     /// Operators that read no parameter go to the run on their side of the narrowest cut between two that do.
@@ -194,9 +146,9 @@ private:
     {
         const auto narrowestAround = [&](std::uint32_t at) {
             std::uint32_t low = at, high = at;
-            while (low > parent.first && program_.scopes[low - 1].empty())
+            while (low > parent.first && isLoose(low - 1, parent))
                 --low;
-            while (high < parent.last && program_.scopes[high].empty())
+            while (high < parent.last && isLoose(high, parent))
                 ++high;
             const std::uint32_t* widths = program_.cutWidths.data();
             return static_cast<std::uint32_t>(std::min_element(widths + low, widths + high + 1) - widths);
@@ -223,7 +175,7 @@ private:
             run.last = run.first + penultimate.size();
     }
 
-    void appendRepeats(std::uint32_t first, std::uint32_t last, const Run& parent, std::vector<Run>& runs) const
+    void appendRepeats(std::uint32_t first, std::uint32_t last, const Run&, std::vector<Run>& runs) const
     {
         if (last - first < searchedStretch)
             return;
@@ -231,7 +183,7 @@ private:
         for (const Repeat& repeat : findRepeats(tokens, std::span(program_.cutWidths).subspan(first), shortestRepeat)) {
             for (std::size_t start = first + repeat.start; start < first + repeat.end(); start += repeat.period) {
                 runs.push_back({static_cast<std::uint32_t>(start), static_cast<std::uint32_t>(start + repeat.period),
-                                unnamed(parent), 0, "block"});
+                                deepest, 0, "block"});
             }
         }
     }
@@ -240,18 +192,15 @@ private:
     void appendStretches(std::uint32_t first, std::uint32_t last, const Run& parent, std::vector<Run>& runs) const
     {
         for (std::uint32_t end = first; first < last; first = ++end) {
-            while (end < last && program_.scopes[end].size() <= parent.depth)
+            while (end < last && isLoose(end, parent))
                 ++end;
             if (end - first >= longStretch) {
-                runs.push_back({first, end, unnamed(parent), 0,
+                runs.push_back({first, end, deepest, 0,
                                 ops::operatorName(graph_, program_.nodes[first]) + " … "
                                     + ops::operatorName(graph_, program_.nodes[end - 1])});
             }
         }
     }
-
-    /// A depth at which no scope has more to say.
-    static std::size_t unnamed(const Run& parent) { return std::max(parent.depth, deepest); }
 
     template <typename Append>
     std::vector<Run> withGapsFilled(const std::vector<Run>& runs, const Run& parent, Append append)
@@ -276,9 +225,9 @@ private:
             std::vector<Run> items = scopesIn(run);
             const bool list = !items.empty()
                 && std::ranges::all_of(items, [&](const Run& item) { return isNumber(wordOf(item).view()); });
-            if (list && program_.inferred)
+            if (list && program_.guessed)
                 trimToNeighbours(items);
-            if (list && (program_.inferred || items.size() > 1 || run.size() == items.front().size()))
+            if (list && (program_.guessed || items.size() > 1 || run.size() == items.front().size()))
                 flat.insert(flat.end(), items.begin(), items.end());
             else
                 flat.push_back(run);
@@ -320,6 +269,31 @@ private:
             for (const Run& child : childrenOf(run))
                 add(child, index, level + 1);
         }
+    }
+
+    /// Files put weights, and what only prepares them, far ahead of the layers that they belong to. Each joins the
+    /// part of its first user. A graph with a great many inputs has its weights among them.
+    void adoptFeeders()
+    {
+        const std::vector<NodeId> inputs = inputsOf(graph_);
+        const auto isState = [&](ValueId value) { return ops::isParameter(graph_, value); };
+        std::vector<NodeId> feeders;
+        for (const NodeId input : inputs) {
+            if (!isState(graph_.node(input).result()))
+                feeders.push_back(input);
+        }
+        if (feeders.size() <= mostTrueInputs)
+            feeders.clear();
+        for (const NodeId node : program_.nodes) {
+            const std::vector<ValueId>& operands = graph_.node(node).operands;
+            if (!operands.empty() && std::ranges::all_of(operands, isState))
+                feeders.push_back(node);
+        }
+        std::for_each(feeders.rbegin(), feeders.rend(), [&](NodeId feeder) {
+            const std::vector<NodeId> users = usersOf(graph_, feeder);
+            if (const NodeId user = users.empty() ? NodeId() : ancestorIn(graph_, Graph::root, users.front()))
+                result_.partOf[feeder.index] = result_.partOf[user.index];
+        });
     }
 
     const Graph& graph_;

@@ -66,6 +66,19 @@ Numbers rowsOf(const BandProblem& problem, const std::vector<Neighbours>& member
     return rows;
 }
 
+/// dot would lay rows that nothing joins side by side.
+void tieLooseRows(LayeredGraph& graph)
+{
+    const std::vector<Numbers> rows = graph.rows();
+    std::vector<bool> tied(rows.size());
+    for (const LayeredGraph::Tie& tie : graph.ties)
+        tied[graph.cells[tie.to].row] = true;
+    for (std::size_t row = 1; row < rows.size(); ++row) {
+        if (!tied[row] && !rows[row].empty() && !rows[row - 1].empty())
+            graph.ties.push_back({rows[row - 1].front(), rows[row].front(), turnWeight});
+    }
+}
+
 } // namespace
 
 void BandProblem::tidy()
@@ -114,6 +127,7 @@ LayeredGraph layer(const BandProblem& problem)
         if (near.exits)
             cellAbove(exitRow + 1);
     }
+    tieLooseRows(graph);
     return graph;
 }
 

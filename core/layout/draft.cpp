@@ -167,6 +167,7 @@ void Draft::redoBand(std::size_t band, const std::vector<BoxKey>& newcomers, Job
     std::erase_if(hints_, [&](const Hint& hint) { return hint.band == band; });
     Band& edited = edit(band);
     edited.rows = solution->rows;
+    edited.lead = 0;
     edited.boxes.clear();
     for (std::size_t member = 0; member < posed.members.size(); ++member) {
         const BoxKey key = posed.members[member];

@@ -23,22 +23,29 @@ void spreadEnds(std::span<Edge> edges, float centre, float breadth, std::vector<
     }
     if (lines.size() < 2)
         return;
-    std::ranges::sort(lines, {}, [](const Edge* edge) { return std::pair(approachOf(*edge), edge); });
+    std::ranges::sort(lines, {}, [](const Edge* edge) { return std::tuple(approachOf(*edge), edge->from, edge); });
 
-    const auto last = static_cast<float>(lines.size() - 1);
-    const auto straight =
-        std::ranges::find_if(lines, [&](const Edge* edge) { return std::abs(approachOf(*edge) - centre) < 1; });
-    float middle = straight != lines.end() ? static_cast<float>(straight - lines.begin()) : last / 2;
+    // However many values pass between a group and another box, they make one arrow.
+    const auto startsArrow = [&](std::size_t i) {
+        return i > 0 && !(lines[i]->from == lines[i - 1]->from && (lines[i]->from.isGroup() || lines[i]->to.isGroup()));
+    };
+    float last = 0, middle = -1;
+    for (std::size_t i = 0; i < lines.size(); ++i) {
+        last += startsArrow(i) ? 1 : 0;
+        if (middle < 0 && std::abs(approachOf(*lines[i]) - centre) < 1)
+            middle = last;
+    }
+    if (last == 0)
+        return;
     if (lines.size() < edges.size() && breadth == Grid::boxWidth)
         middle = 0; // The label of the stubs takes the left half.
+    else if (middle < 0)
+        middle = last / 2;
     const float step = std::min(breadth / 4.5F, breadth * 0.4F / std::max(middle, last - middle));
-    for (std::size_t i = 0; i < lines.size(); ++i)
-        lines[i]->end = centre + (static_cast<float>(i) - middle) * step;
-    if (lines.back()->to.isGroup()) {
-        for (std::size_t i = 1; i < lines.size(); ++i) {
-            if (lines[i]->from == lines[i - 1]->from)
-                lines[i]->end = lines[i - 1]->end;
-        }
+    float arrow = 0;
+    for (std::size_t i = 0; i < lines.size(); ++i) {
+        arrow += startsArrow(i) ? 1 : 0;
+        lines[i]->end = centre + (arrow - middle) * step;
     }
 }
 

@@ -102,6 +102,7 @@ struct Edge : Link {
 /// Consecutive rows, with their boxes and the edges that end at those.
 struct Band {
     int rows = 0;
+    int lead = 0; ///< Its first rows, which hold no box, so that lines can sweep sideways from the band before.
     std::vector<Box> boxes{};
     std::vector<Edge> edges{}; ///< Those of one box are adjacent.
     float low = 0, high = 0;   ///< The extent across, lines included.
@@ -143,6 +144,7 @@ public:
     int firstRow(std::size_t band) const { return firstRows_[band]; }
     /// The band that holds a row, or the nearest. The drawing must have a band.
     std::size_t bandAt(int row) const;
+    bool isLeadRow(int row) const { return row - firstRow(bandAt(row)) < band(bandAt(row)).lead; }
 
     /// Calls `visit(index)` for each band with a box or a line in the rows from `first` to `last`.
     template <typename Visit> void forBandsIn(int first, int last, Visit visit) const

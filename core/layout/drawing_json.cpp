@@ -16,10 +16,34 @@ void appendString(std::string& json, const std::string& text)
         json += nlohmann::json(text).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
 }
 
-void appendBox(std::string& json, const Diagram& diagram, BoxKey key, const Rect& rect)
+/// The quoted names of boxes, side by side in memory: fetching one from the graph for each edge is much slower.
+class Names {
+public:
+    explicit Names(const Diagram& diagram) : diagram_(diagram), spans_(diagram.graph().nodeCapacity()) {}
+
+    void append(std::string& json, BoxKey key)
+    {
+        if (!key.node())
+            return appendString(json, diagram_.nameOf(key));
+        auto& [start, length] = spans_[key.index];
+        if (length == 0) {
+            start = text_.size();
+            appendString(text_, diagram_.nameOf(key));
+            length = text_.size() - start;
+        }
+        json.append(text_, start, length);
+    }
+
+private:
+    const Diagram& diagram_;
+    std::vector<std::pair<std::size_t, std::size_t>> spans_;
+    std::string text_;
+};
+
+void appendBox(std::string& json, const Diagram& diagram, Names& names, BoxKey key, const Rect& rect)
 {
     json += R"({"name":)";
-    appendString(json, diagram.nameOf(key));
+    names.append(json, key);
     if (!key.node()) {
         const char* kind = key.isGroup() ? "group" : diagram.graph().producer(key.value()) ? "outside" : "ghost";
         fmt::format_to(std::back_inserter(json), R"(,"kind":"{}")", kind);
@@ -50,19 +74,21 @@ void appendLanes(std::string& json, const Grid& grid, const Edge& edge, int top)
 std::string toJson(const Drawing& drawing, const Diagram& diagram)
 {
     std::string json = R"({"nodes":[)";
+    json.reserve(drawing.boxCount() * 200);
+    Names names(diagram);
     const auto startItem = [&] { json += json.back() == '[' ? "\n" : ",\n"; };
     for (std::size_t band = 0; band < drawing.bandCount(); ++band) {
         for (const Box& box : drawing.band(band).boxes) {
             startItem();
-            appendBox(json, diagram, box.key, drawing.rect(band, box));
+            appendBox(json, diagram, names, box.key, drawing.rect(band, box));
         }
     }
     json += "\n],\"edges\":[";
     for (std::size_t band = 0; band < drawing.bandCount(); ++band) {
         for (const Edge& edge : drawing.band(band).edges) {
             startItem();
-            appendString(json += R"({"from":)", diagram.nameOf(edge.from));
-            appendString(json += R"(,"to":)", diagram.nameOf(edge.to));
+            names.append(json += R"({"from":)", edge.from);
+            names.append(json += R"(,"to":)", edge.to);
             json += edge.stub ? R"(,"stub":true)" : R"(,"stub":false)";
             appendLanes(json, drawing.grid(), edge, drawing.firstRow(band));
             json += '}';

@@ -3,6 +3,7 @@
 #include "core/layout/engine.h"
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 #include <utility>
 
@@ -84,17 +85,23 @@ public:
         Fit fit = untangled(problem, std::move(solution), arrivals);
         align(fit, problem, arrivals);
 
-        Band band{.rows = fit.solution->rows};
+        const int lead = leadRows(fit, arrivals);
+        Band band{.rows = lead + fit.solution->rows, .lead = lead};
         band.boxes.reserve(problem.boxes);
         for (std::uint32_t member = 0; member < problem.members(); ++member) {
             const BandSolution::Member& solved = fit.solution->members[member];
             Placed& placed = placed_[piece.members[member]];
+            for (int row = 1; member < problem.entries && row <= lead; ++row) {
+                const float share = static_cast<float>(row) / static_cast<float>(lead + 1);
+                placed.trunk.push_back(std::round(std::lerp(arrivals[member], fit(solved.across), share)));
+            }
             std::ranges::transform(solved.trunk, std::back_inserter(placed.trunk), std::cref(fit));
             if (member < problem.entries)
                 continue;
-            placed.row = rows_ + solved.row;
+            placed.row = rows_ + lead + solved.row;
             placed.across = fit(solved.across);
-            band.boxes.push_back({sequence_.boxes[piece.members[member]], solved.row, placed.across, placed.stubsOut});
+            band.boxes.push_back(
+                {sequence_.boxes[piece.members[member]], lead + solved.row, placed.across, placed.stubsOut});
         }
         band.edges.reserve(piece.links.size());
         for (const auto& [link, arc, stub] : piece.links) {
@@ -151,8 +158,24 @@ private:
             boxes.push_back(fit(fit.solution->members[member].across));
         for (std::uint32_t entry = 0; entry < problem.entries; ++entry)
             offsets.push_back(arrivals[entry] - fit(fit.solution->members[entry].across));
-        const float centred = -medianOf(boxes), slack = 1.5F * grid_.breadth();
+        const float centred = -medianOf(boxes),
+                    slack = grid_.breadth() * std::max(1.5F, static_cast<float>(problem.entries) / 2);
         fit.shift = offsets.empty() ? centred : std::clamp(medianOf(offsets), centred - slack, centred + slack);
+    }
+
+    /// Several lines that all go far sideways in one gap would merge into a smear.
+    static int leadRows(const Fit& fit, const std::vector<float>& arrivals)
+    {
+        constexpr float far = 240, sweepPerRow = 1200;
+        float sweep = 0;
+        int sweeping = 0;
+        for (std::size_t entry = 0; entry < arrivals.size(); ++entry) {
+            if (const float way = std::abs(fit(fit.solution->members[entry].across) - arrivals[entry]); way > far) {
+                sweep += way;
+                ++sweeping;
+            }
+        }
+        return sweeping < 2 ? 0 : std::clamp(static_cast<int>(sweep / sweepPerRow), 1, 5);
     }
 
     const Sequence& sequence_;

@@ -158,6 +158,8 @@ std::vector<float> route(const Drawing& drawing, BoxKey source, const Place& fro
 
 std::optional<float> freePlace(const Drawing& drawing, int row, float across, float reach)
 {
+    if (drawing.isLeadRow(row))
+        return std::nullopt;
     const Row taken = survey(drawing, row, row).front();
     const float breadth = drawing.grid().breadth();
     const auto isFree = [&](float place) {

@@ -15,8 +15,9 @@ constexpr std::uint32_t unset = NodeId::none;
 // dot's time grows with the rows that lines pass, so these bound how long and how many the lines are.
 constexpr std::size_t smallBoxes = 100, smallLinks = 400;
 constexpr std::uint32_t longestSpan = 128, hubDegree = 8;
+constexpr std::uint32_t crowdDegree = 24, longestSpanInCrowd = 10;
 constexpr std::uint32_t fewestInBand = 8, fewestByChoice = 24, mostByChoice = 120, mostInBand = 200;
-constexpr std::uint32_t narrowCut = 4, mostLiveInBand = 6000;
+constexpr std::uint32_t narrowCut = 4, mostCellsInBand = 480;
 
 /// The arcs that end at each box, as the boxes that they start from.
 class Operands {
@@ -156,7 +157,11 @@ void markStubs(Sequence& sequence)
         const Ends &from = ends[arc.from], &to = ends[arc.to];
         const bool atHub = from.fanOut >= hubDegree || to.fanIn >= hubDegree;
         const bool spine = from.firstUser == arc.to || to.latestOperand == arc.from;
-        stub = arc.from >= arc.to || (!small && (arc.to - arc.from > longestSpan || (atHub && !spine)));
+        // A great many users that read nothing else would make one enormous row.
+        const bool inCrowd = (from.fanOut > crowdDegree && from.firstUser != arc.to)
+            || (to.fanIn > crowdDegree && to.latestOperand != arc.from);
+        const std::uint32_t longest = inCrowd ? longestSpanInCrowd : longestSpan;
+        stub = arc.from >= arc.to || (!small && (arc.to - arc.from > longest || (atHub && !spine)));
     }
 }
 
@@ -218,6 +223,26 @@ std::size_t flavourOf(const Graph& graph, BoxKey key)
     return std::hash<std::string_view>{}(kind.view());
 }
 
+/// The most boxes that a band from `start` may take. dot places a cell for each line in each row, and its time grows
+/// faster than their number.
+std::uint32_t roomFrom(const Sequence& sequence, const Numbers& live, std::uint32_t start)
+{
+    auto entry = std::ranges::lower_bound(sequence.links, start, {}, [](const auto& each) { return each.arc.to; });
+    std::array<std::uint32_t, mostInBand> rowOf{};
+    std::uint32_t room = 0;
+    for (std::uint32_t lines = 0, rows = 0; start + room < sequence.boxes.size() && room < mostInBand; ++room) {
+        for (; entry != sequence.links.end() && entry->arc.to == start + room; ++entry) {
+            if (!entry->stub && entry->arc.from >= start)
+                rowOf[room] = std::max(rowOf[room], rowOf[entry->arc.from - start] + 1);
+        }
+        rows = std::max(rows, rowOf[room] + 1);
+        lines += live[start + room];
+        if (room >= fewestInBand && lines * rows / (room + 1) > mostCellsInBand && sequence.boxes.size() > smallBoxes)
+            break;
+    }
+    return room;
+}
+
 /// Cuts where few lines cross. The operators nearby break ties, so that repeated layers are cut alike.
 void cut(Sequence& sequence, const Graph& graph)
 {
@@ -244,12 +269,7 @@ void cut(Sequence& sequence, const Graph& graph)
 
     sequence.cuts = {0};
     for (std::uint32_t start = 0; start < count; sequence.cuts.push_back(start)) {
-        std::uint32_t room = 0;
-        for (std::uint32_t load = 0; start + room < count && room < mostInBand; ++room) {
-            load += live[start + room];
-            if (load > mostLiveInBand && room >= fewestInBand)
-                break;
-        }
+        const std::uint32_t room = roomFrom(sequence, live, start);
         if (start + room == count && room <= smallBoxes) {
             start = count;
             continue;

@@ -9,7 +9,7 @@
 namespace fuselens::testing {
 
 /// `.flg` lines for a stack of like layers, each with attention, a gated MLP and residuals, that all read one mask.
-/// Only the names of its parameters tell of its modules, as in an exported program.
+/// As in an exported program, only the operators at and between the parameters of a module have its scope.
 std::string decoderLines(int layers);
 
 /// Runs a comma-separated list of built-in passes.

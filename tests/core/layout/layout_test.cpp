@@ -13,6 +13,7 @@
 #include <QJsonArray>
 #include <QJsonDocument>
 #include <QJsonObject>
+#include <QRegularExpression>
 #include <QTemporaryDir>
 #include <QTest>
 
@@ -178,7 +179,7 @@ private slots:
              {graphOf(star + "return %u0"), graphOf(ladder + "return %v1000"), chainOfAdds(20'000)}) {
             const Drawing drawing = drawingOf(graph);
             VERIFY_SOUND(drawing, {graph, Graph::root});
-            QVERIFY(drawing.bounds().width < 2000);
+            QVERIFY2(drawing.bounds().width < 20 * Grid::boxWidth, qPrintable(QString::number(drawing.bounds().width)));
         }
     }
 
@@ -323,7 +324,7 @@ private slots:
         QCOMPARE(json["edges"][0]["from"].toString(), "x");
     }
 
-    void scopesComeFromTheNamesOfParameters()
+    void operatorsWithNoScopeJoinTheModuleBesideThem()
     {
         const Graph graph = graphOf(decoderLines(5));
         const analysis::Architecture architecture = analysis::architectureOf(graph);
@@ -337,6 +338,20 @@ private slots:
         QCOMPARE(layers.size(), 5U);
         for (const std::uint32_t layer : layers)
             QCOMPARE(architecture.parts[layer].signature, architecture.parts[layers.front()].signature);
+    }
+
+    void repeatsAreFoundWithoutScopesAndTakeTheirWeights()
+    {
+        std::string lines = decoderLines(10);
+        lines =
+            QString::fromStdString(lines).remove(QRegularExpression(" @scope.*")).replace("%p_", "%w_").toStdString();
+        const Graph graph = graphOf(lines);
+        const analysis::Architecture architecture = analysis::architectureOf(graph);
+        const auto partOf = [&](std::string_view name) { return architecture.partOf[nodeNamed(graph, name).index]; };
+        QCOMPARE(architecture.parts.front().children.size(), 10U);
+        QCOMPARE(partOf("q4"), partOf("x5"));
+        QCOMPARE(partOf("q4"), partOf("w_layers_4_mlp_up_weight"));
+        QVERIFY(partOf("q4") != partOf("q5"));
     }
 
     void repeatsStartAtTheNarrowestCut()
