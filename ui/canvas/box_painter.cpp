@@ -8,7 +8,7 @@ namespace {
 using Style = Lettering::Style;
 using Shape = Caption::Shape;
 
-constexpr double badgeRadius = 9.5, textInset = 16, chipPadding = 6, chipHeight = 15;
+constexpr double badgeRadius = 9.5, textInset = 16, chipPadding = 6, chipHeight = 15, widestChip = 92;
 
 QRectF grown(const QRectF& rect, double by)
 {
@@ -114,14 +114,16 @@ void BoxPainter::paintText()
         detail.adjust(0, 0, -13, 0);
     }
     if (!caption_.chip.isEmpty()) {
-        const double width = std::max(24.0, lettering_.widthOf(caption_.chip, Style::Tag) + 2 * chipPadding);
+        const double width =
+            std::clamp(lettering_.widthOf(caption_.chip, Style::Tag) + 2 * chipPadding, 24.0, widestChip);
         const bool below = lettering_.widthOf(caption_.title, Style::Title) + width > title.width()
             && lettering_.widthOf(caption_.detail, Style::Detail) + width <= detail.width();
         QRectF& line = below ? detail : title;
         const QRectF chip(line.right() + 2 - width, line.center().y() - chipHeight / 2, width, chipHeight);
         const bool repeats = caption_.shape == Shape::Group;
         painter_.setPen(Qt::NoPen);
-        painter_.setBrush(repeats ? colours_.neutral.strong : colours_.chip);
+        const bool tinted = toneOf(state_, colours_) != nullptr || caption_.shape != Shape::Operator;
+        painter_.setBrush(repeats ? colours_.neutral.strong : tinted ? colours_.box : colours_.chip);
         painter_.drawRoundedRect(chip, chipHeight / 2, chipHeight / 2);
         lettering_.draw(painter_, chip, caption_.chip, Style::Tag, repeats ? colours_.panel : colours_.mutedText,
                         Qt::AlignHCenter);
@@ -174,7 +176,7 @@ void BoxPainter::paintBadges()
         paintTag(above, state_.mark, colours_.consumed, Qt::AlignRight);
     if (caption_.stage > 0) {
         const QColor colour = colours_.series[static_cast<std::size_t>(caption_.stage) % colours_.series.size()];
-        paintTag({rect_.left() + 8, rect_.bottom() - 5, 66, 14}, QString("stage %1").arg(caption_.stage),
+        paintTag({rect_.left() + 8, rect_.bottom() - 3, 66, 14}, QString("stage %1").arg(caption_.stage),
                  {colour, theme::mix(colours_.box, colour, 0.15)}, Qt::AlignLeft);
     }
 }

@@ -15,7 +15,8 @@ QString typeText(const Scene& scene, const std::vector<ValueId>& values)
     bool known = false;
     for (std::size_t i = 0; i < std::min(values.size(), mostListed); ++i) {
         types << displayed(toString(scene.typeOf(values[i])));
-        known |= scene.typeOf(values[i]).isKnown();
+        const Type& type = scene.typeOf(values[i]);
+        known |= type.isKnown() && type != Type::tensor(DType::Unknown);
     }
     return known ? types.join(", ") + (values.size() > mostListed ? ", …" : "") : QString();
 }
@@ -52,6 +53,20 @@ QString inlinedChip(const Scene& scene, NodeId node)
     return literal.isEmpty() || literal.size() > 6 ? "1 c" : literal;
 }
 
+/// The literal that tells one such call from the next: an einsum's equation, or the number in `x * 2`.
+QString literalChip(const ops::Call& call)
+{
+    if (call.is("einsum"))
+        return displayed(call.text("equation").value_or(""));
+    if (call.family() != ops::Family::Elementwise || call.node().operands.size() != 1)
+        return {};
+    for (const auto& [name, value] : call.node().arguments) {
+        if (const std::optional<double> number = value.asNumber(); number && name.empty() && !call.is("cast"))
+            return QString::number(*number, 'g', 4);
+    }
+    return {};
+}
+
 void describeBody(const Graph& graph, const Node& node, Caption& caption)
 {
     caption.stacked = true;
@@ -79,7 +94,10 @@ Caption nodeCaption(const Scene& scene, NodeId id)
     if (node.kind == NodeKind::Call) {
         caption.title = kind;
         caption.detail = type.isEmpty() ? name : type;
-        caption.family = ops::bind(scene.graph, id).family();
+        const ops::Call call = ops::bind(scene.graph, id);
+        caption.family = call.family();
+        if (caption.chip.isEmpty() || call.is("einsum"))
+            caption.chip = literalChip(call);
     } else {
         caption.shape = Caption::Shape::Terminal;
         caption.title = node.kind == NodeKind::Output ? kind : name;

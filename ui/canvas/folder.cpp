@@ -11,7 +11,8 @@ constexpr std::size_t boxesInOverview = 18;
 /// "layers" for "layers.3", and "layer" for "layer2".
 std::string_view stemOf(std::string_view title)
 {
-    const std::string_view stem = title.substr(0, title.find_last_not_of("0123456789._") + 1);
+    std::string_view stem = title.substr(0, title.find_last_not_of("0123456789") + 1);
+    stem = stem.substr(0, stem.find_last_not_of("._") + 1);
     return stem.empty() ? "block" : stem;
 }
 
@@ -68,8 +69,8 @@ std::set<std::uint32_t> Folder::overview() const
     std::multimap<std::size_t, std::uint32_t, std::greater<>> largestFirst{{0, Architecture::whole}};
     for (std::size_t boxes = 1; !largestFirst.empty();) {
         const std::uint32_t part = largestFirst.extract(largestFirst.begin()).mapped();
-        // A wrapper round nearly the whole model says nothing, so it opens at any cost.
-        const bool wrapper = parts[part].size() * 10 >= parts.front().size() * 9;
+        // A wrapper round most of the model says nothing, so it opens at any cost.
+        const bool wrapper = parts[part].size() * 10 >= parts.front().size() * (parts[part].children.empty() ? 9 : 6);
         if (!wrapper && boxes + boxesIn(part) - 1 > boxesInOverview)
             continue;
         boxes += boxesIn(part) - 1;

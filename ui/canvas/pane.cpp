@@ -209,7 +209,8 @@ void Pane::paintGesture(QPainter& painter)
 
 void Pane::resizeEvent(QResizeEvent*)
 {
-    viewpoint_.setPaneSize(size());
+    if (!isHidden())
+        viewpoint_.setPaneSize(size());
 }
 
 void Pane::showEvent(QShowEvent*)

@@ -111,7 +111,7 @@ private:
     void paintLine(const Edge& edge, int top, const QColor& colour, double width)
     {
         const Qt::PenStyle style = edge.use.slot == layout::Link::captured ? Qt::DashLine : Qt::SolidLine;
-        stroke(linePath(grid_, edge, top, firstRow_, lastRow_),
+        stroke(linePath(drawing_, edge, top, firstRow_, lastRow_),
                toQt(grid_.point(edge.end, (top + edge.row) * double{grid_.pitch()} - 1)),
                QPen(colour, width, style, Qt::FlatCap));
     }

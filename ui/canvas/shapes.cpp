@@ -67,14 +67,19 @@ QRectF withHullMargin(const QRectF& rect)
 
 } // namespace
 
-QPainterPath linePath(const layout::Grid& grid, const layout::Edge& edge, int top, int firstRow, int lastRow)
+QPainterPath linePath(const layout::Drawing& drawing, const layout::Edge& edge, int top, int firstRow, int lastRow)
 {
+    const layout::Grid& grid = drawing.grid();
     const int start = top + edge.startRow(), end = top + edge.row;
     const double pitch = grid.pitch(), depth = grid.depth();
     const auto acrossIn = [&](int row) -> double { return row == end ? edge.end : edge.lanes[row - start - 1]; };
 
     Pen pen(grid);
-    const int from = std::max(start, firstRow - 1);
+    int from = std::max(start, firstRow - 1), to = std::min(end, lastRow + 1);
+    while (from > start && drawing.isLeadRow(from))
+        --from;
+    while (to < end && drawing.isLeadRow(to))
+        ++to;
     const double most = grid.breadth() * 0.28;
     const double leaving = edge.start + std::clamp((acrossIn(start + 1) - edge.start) * 0.35, -most, most);
     const bool plumb = std::abs(edge.start - acrossIn(start + 1)) <= most;
@@ -82,14 +87,14 @@ QPainterPath linePath(const layout::Grid& grid, const layout::Edge& edge, int to
                   : plumb  ? acrossIn(start + 1)
                            : leaving,
               from * pitch + (from > start ? depth / 2 : depth));
-    const int to = std::min(end, lastRow + 1);
-    for (int row = from + 1; row <= to; ++row) {
-        const double shift = std::abs(acrossIn(row) - pen.across());
-        if (shift < 0.5)
+    for (int previous = from, row = from + 1; row <= to; previous = row++) {
+        if (std::abs(acrossIn(row) - pen.across()) < 0.5)
             continue;
+        while (row < to && drawing.isLeadRow(row))
+            ++row;
         // Beside a box a bend may start early and end late, by less the wider it is, lest it touch a corner.
-        const double ease = std::min(depth / 2, 2400 / shift);
-        pen.straightTo((row - 1) * pitch + depth - (row - 1 == start ? 0 : ease));
+        const double ease = std::min(depth / 3, 1500 / std::max(1.0, std::abs(acrossIn(row) - pen.across())));
+        pen.straightTo(previous * pitch + depth - (previous == start ? 0 : ease));
         pen.curveTo(acrossIn(row), row * pitch + (row == end ? -arrowLength : ease));
     }
     pen.straightTo(std::max(pen.along(), to * pitch - arrowLength + 1));
@@ -158,7 +163,7 @@ QPainterPath hullAround(const Scene& scene, const std::vector<BoxKey>& members)
             if (edge->lanes.empty() && std::abs(edge->start - scene.drawing.find(member)->across) < 1)
                 rect = both;
             else
-                hull |= widener.createStroke(linePath(scene.drawing.grid(), *edge, top, 0, scene.drawing.rowCount()));
+                hull |= widener.createStroke(linePath(scene.drawing, *edge, top, 0, scene.drawing.rowCount()));
         }
         part.addRoundedRect(withHullMargin(rect), hullRadius, hullRadius);
         hull |= part;

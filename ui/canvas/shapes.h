@@ -9,7 +9,7 @@ inline constexpr double arrowLength = 7;
 
 /// The part of a line that lies in the rows from `firstRow` to `lastRow`. `top` is the first row of the edge's band.
 /// It stops short of the box by the length of an arrow.
-QPainterPath linePath(const layout::Grid& grid, const layout::Edge& edge, int top, int firstRow, int lastRow);
+QPainterPath linePath(const layout::Drawing& drawing, const layout::Edge& edge, int top, int firstRow, int lastRow);
 
 /// A stub drawn in full, round the side of the drawing. What lies far outside `area` is cut short.
 QPainterPath detourPath(const Scene& scene, const layout::Link& link, const QRectF& area);

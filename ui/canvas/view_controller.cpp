@@ -27,6 +27,29 @@ QPointF driftBetween(const Scene& earlier, const Scene& later, const QRectF& are
     return {};
 }
 
+/// What is worth seeing along with a revealed node: the rest of the selection, and what is to blame for it.
+std::vector<NodeId> companyOf(const Scene& scene, NodeId node, const std::vector<NodeId>& selection)
+{
+    std::vector<NodeId> company;
+    if (selection.size() <= mostBlamed && std::ranges::count(selection, node) != 0)
+        company = selection;
+    for (const Remark* remark : scene.remarksOn(BoxKey::of(node)))
+        company.push_back(remark->blame);
+    return company;
+}
+
+/// Null if there is none.
+QRectF firstErrorIn(const Scene& scene)
+{
+    std::optional<layout::Place> first;
+    for (const auto& [key, state] : scene.states) {
+        const std::optional<layout::Place> place = state.errors > 0 ? scene.drawing.find(key) : std::nullopt;
+        if (place && (!first || std::pair(place->row, place->across) < std::pair(first->row, first->across)))
+            first = place;
+    }
+    return first ? toQt(scene.drawing.rect(*first)) : QRectF();
+}
+
 Overlay overlayFor(const Scene& scene, const std::vector<NodeId>& selection, const std::vector<NodeId>& matches)
 {
     Overlay overlay;
@@ -191,6 +214,8 @@ void GraphView::Controller::moveCamera(const Scenes* earlier, const Wish& wish)
             after->transition().merge(scenes->before, scenes->beforeShift);
     } else {
         viewpoint.open(scene);
+        if (const QRectF error = firstErrorIn(scene); !error.isNull())
+            viewpoint.bringIntoView(error, error, false);
     }
 
     const QRectF area = wish.reveal ? areaOf({wish.reveal}) : wish.followStep ? scenes->stepArea() : QRectF();
@@ -200,7 +225,8 @@ void GraphView::Controller::moveCamera(const Scenes* earlier, const Wish& wish)
     const QRectF core = wish.reveal || subject.stepBoxes.empty()
         ? area
         : subject.rectOf(subject.stepBoxes.back()).translated(&subject == &scene ? QPointF() : scenes->beforeShift);
-    viewpoint.bringIntoView(area, core, samePicture);
+    const QRectF company = wish.reveal ? areaOf(companyOf(scene, wish.reveal, selection)) : QRectF();
+    viewpoint.bringIntoView(area | company, core, samePicture);
 }
 
 void GraphView::Controller::arrangePanes()

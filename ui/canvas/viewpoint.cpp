@@ -47,8 +47,7 @@ void Viewpoint::zoomBy(double factor, QPointF offset)
     const double smallest = std::min(0.25, Camera::scaleToFit(bounds_, pane_) * 0.8);
     Camera zoomed = destination();
     zoomed.zoomTo(std::clamp(zoomed.scale * factor, smallest, Camera::largestScale), offset);
-    if (zoomed.scale >= ScenePainter::smallestScaleWithText)
-        chosenScale_ = zoomed.scale;
+    chosenScale_ = zoomed.scale >= ScenePainter::smallestScaleWithText ? zoomed.scale : 0;
     moveTo(zoomed);
 }
 

@@ -86,7 +86,7 @@ void Explorer::addZooming(QMenu& menu)
     add(menu, "Zoom &In", QKeySequence::ZoomIn, [this] {
         view_.zoomBy(zoomStep);
     })->setShortcuts({QKeySequence::ZoomIn, QKeySequence(Qt::CTRL | Qt::Key_Equal)});
-    add(menu, "Zoom Ou&t", QKeySequence::ZoomOut, [this] { view_.zoomBy(1 / zoomStep); });
+    add(menu, "Zoom Out", QKeySequence::ZoomOut, [this] { view_.zoomBy(1 / zoomStep); });
     add(menu, "Actual Si&ze", Qt::CTRL | Qt::Key_1, [this] { view_.zoomBy(1 / view_.zoom()); });
     fit_ = add(menu, "&Fit", Qt::CTRL | Qt::Key_0, [this] { view_.fit(); });
     add(menu, "F&rame Selection", Qt::Key_F, [this] { view_.frameSelection(); });
@@ -205,7 +205,7 @@ void Explorer::addAppearance(QMenu& menu)
         view_.zoomBy((on ? theme::largeTypeFactor : 1) / view_.zoom());
     });
 
-    QMenu& themes = *menu.addMenu("T&heme");
+    QMenu& themes = *menu.addMenu("&Theme");
     auto* choices = new QActionGroup(this);
     const QString remembered = QSettings().value("view/theme").toString();
     for (const auto& [name, mode] :

@@ -7,6 +7,7 @@
 #include <QBuffer>
 #include <QFileInfo>
 #include <QPdfWriter>
+#include <QRegularExpression>
 #include <QSvgGenerator>
 
 namespace fuselens::ui {
@@ -20,6 +21,31 @@ std::unordered_set<BoxKey> boxSetOf(const Scene& scene, const std::vector<NodeId
 {
     const std::vector<BoxKey> keys = scene.boxesShowing(nodes);
     return {keys.begin(), keys.end()};
+}
+
+/// What QSvgGenerator drew, less the empty group that it writes at each change of pen, and with fonts that a browser
+/// knows: it would set Qt's "Sans Serif" in a serif face.
+QByteArray elementsOf(const QByteArray& svg)
+{
+    static const QRegularExpression emptyGroup(R"(<g [^>]*>\s*</g>\s*)");
+    static const QRegularExpression groupFont(R"(\nfont-family=[^>]*>)");
+    static const QRegularExpression textFont(R"re((<text [^>]*font-family=")([^"]*)")re");
+    const qsizetype start = svg.indexOf("<g ");
+    QString elements = QString::fromUtf8(svg.sliced(start, svg.lastIndexOf("</svg>") - start));
+    elements.remove(emptyGroup).replace(groupFont, ">");
+
+    const QString mono = theme::monospaceFont().family();
+    const QString monoFaces = QFontInfo(theme::monospaceFont()).family().toHtmlEscaped() + ", monospace";
+    const QString plainFaces = QFontInfo(QGuiApplication::font()).family().toHtmlEscaped() + ", sans-serif";
+    QString portable;
+    qsizetype done = 0;
+    for (auto fonts = textFont.globalMatch(elements); fonts.hasNext();) {
+        const QRegularExpressionMatch font = fonts.next();
+        portable += QStringView(elements).sliced(done, font.capturedStart(2) - done);
+        portable += font.capturedView(2) == mono ? monoFaces : plainFaces;
+        done = font.capturedEnd(2);
+    }
+    return (portable + elements.sliced(done)).toUtf8();
 }
 
 } // namespace
@@ -220,7 +246,7 @@ QByteArray Picture::svg(const Progress& progress) const
         QPainter painter(&generator);
         paintPanel(painter, panel, all);
         painter.end();
-        const qsizetype start = buffer.data().indexOf("<g ");
+
         const QRect clip = (panel < panels_.size() ? frameOf(panel) : all).toRect();
         document +=
             QString(R"svg(<clipPath id="c%1-%2-%3-%4"><rect x="%1" y="%2" width="%3" height="%4"/></clipPath>)svg"
@@ -230,7 +256,7 @@ QByteArray Picture::svg(const Progress& progress) const
                 .arg(clip.width())
                 .arg(clip.height())
                 .toUtf8();
-        document += buffer.data().sliced(start, buffer.data().lastIndexOf("</svg>") - start) + "</g>\n";
+        document += elementsOf(buffer.data()) + "</g>\n";
     }
     return document + "</svg>\n";
 }

@@ -77,6 +77,10 @@ QTabWidget::pane { border: none; border-top: 1px solid @border; }
 QTabBar { qproperty-drawBase: 0; }
 QTabBar::tab { background: transparent; color: @text; padding: 6px 11px; border-bottom: 2px solid transparent; }
 QTabBar::tab:selected { color: @accent; border-bottom-color: @accent; }
+QSlider::groove:horizontal { height: 6px; background: @border; border-radius: 3px; }
+QSlider::sub-page:horizontal { background: @accent; border-radius: 3px; }
+QSlider::handle:horizontal { width: 14px; margin: -4px 0; background: @accent; border-radius: 7px; }
+QSlider::handle:horizontal:disabled { background: @faint; }
 QScrollBar { background: transparent; }
 QScrollBar:vertical { width: 11px; }
 QScrollBar:horizontal { height: 11px; }

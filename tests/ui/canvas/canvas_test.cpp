@@ -127,6 +127,24 @@ private slots:
         QVERIFY(shown.after().guiltyEdges == (std::set{std::pair(ghost, BoxKey::of(shown["a"]))}));
     }
 
+    void chipsTellLikeCallsApart()
+    {
+        const ShownView shown(
+            graphOf("%x = input\n%p_weight = input\n%a = torch.mul(%x, 2.5)\n%b = torch.mm(%a, %p_weight)\n"
+                    "%c = torch.einsum(\"ij->ji\", %b)\n%d = torch.softmax(%c, 1)\nreturn %d"));
+        QStringList chips;
+        for (const char* name : {"a", "b", "c", "d"})
+            chips << captionOf(shown.after(), BoxKey::of(shown[name])).chip;
+        QCOMPARE(chips, (QStringList{"2.5", "W", "ij->ji", ""}));
+    }
+
+    void aBrokenGraphOpensAtItsError()
+    {
+        const QString lines = QString::fromStdString(decoderLines(8)).replace("(%q6, %k6)", "(%q6, %gone)");
+        const ShownView shown(graphOf(lines.toStdString()));
+        QVERIFY(shown.sees(shown["scores6"]));
+    }
+
     void selectingANearMissLightsTheNodeToBlame()
     {
         ShownView shown(graphOf("%x = input\n%sum = torch.add(%x, %x)\n%r = torch.relu(%sum)\n%other = "
@@ -285,6 +303,7 @@ private slots:
         QVERIFY2(texts.contains("BEFORE") && texts.contains("AFTER") && texts.contains("+"),
                  qPrintable(texts.join(' ')));
         QVERIFY(pair.size().height() < 1000);
+        QVERIFY(pair.bytes(PictureFormat::Svg).contains(", sans-serif\""));
         pair.colours = &theme::dark();
         const QImage image = QImage::fromData(pair.bytes(PictureFormat::Png));
         QCOMPARE(image.size(), (pair.size() * 2).toSize());
@@ -304,7 +323,8 @@ private slots:
         Rewriter(graph).update(graph.node(input).result(), {"<b>&\"名\x01\n%1"});
         const Scenes scenes = SceneMaker().make({trace::Cursor(traceOfPasses(graph, ""))});
         const QString shown = "<b>&\"名\uFFFD %1";
-        QVERIFY(textsIn(Picture::ofGraph(scenes).bytes(PictureFormat::Svg)).contains(shown));
+        const QString texts = textsIn(Picture::ofGraph(scenes).bytes(PictureFormat::Svg)).join("");
+        QVERIFY2(texts.startsWith(shown), qPrintable(texts));
         QTextDocument tooltip;
         tooltip.setHtml(tooltipOf(*scenes.after, BoxKey::of(input)));
         QVERIFY2(tooltip.toPlainText().startsWith(shown), qPrintable(tooltip.toPlainText()));

@@ -47,7 +47,7 @@ bool ShownView::sees(NodeId node, ui::Sides side) const
 QColor ShownView::fillOf(NodeId node, ui::Sides side) const
 {
     const QRectF rect = view.rectInPane(node, side);
-    const QPointF spot(rect.right() - rect.width() * 0.1, rect.bottom() - rect.height() * 0.2);
+    const QPointF spot(rect.left() + rect.width() * 0.075, rect.center().y());
     return view.pane(side)->grab().toImage().pixelColor(spot.toPoint());
 }
 
