@@ -136,7 +136,7 @@ Exit exitOf(const std::vector<Investigation>& investigations)
         if (each.bisection.unchecked.empty())
             continue;
         const auto& [span, reason] = each.bisection.unchecked.front();
-        printMessage(fmt::format("step {}, {}, was not checked: {}", span.step, span.pass, reason));
+        printMessage(fmt::format("{}, {}, was not checked: {}", span.label(), span.pass, reason));
         return Exit::Unevaluated;
     }
     return Exit::Fine;

@@ -109,7 +109,12 @@ private:
         const StageRun& run = trace_.runs()[index];
         const bool isDump = run.stage.kind == Stage::Kind::Dump;
         const auto spanOf = [&](std::size_t begin, std::size_t end) {
-            return Span{index, begin, end, isDump ? index + 1 : std::max(end, begin + 1), run.stage.name};
+            return Span{index,
+                        begin,
+                        end,
+                        isDump ? index + 1 : std::max(end, begin + 1),
+                        run.stage.name,
+                        run.stage.judgedAsWhole() || begin == end};
         };
         const std::size_t length = run.stage.judgedAsWhole() ? run.stepCount() : 1;
         for (std::size_t begin = run.begin; begin < run.end && !result_.firstBad; begin += length) {
@@ -245,7 +250,7 @@ std::string headline(const Bisection& bisection)
         const std::string what = bad->fault == Fault::Crash ? "failed"
             : bad->fault == Fault::Lint                     ? "makes a lint error" + where
                                                             : "changes the values, first" + where;
-        return fmt::format("Step {}, {}, {}.", bad->span.step, bad->span.pass, what);
+        return fmt::format("{}, {}, {}.", bad->span.label(), bad->span.pass, what);
     }
     if (!bisection.unchecked.empty()) {
         return fmt::format("No bad step found, but {} could not be checked by value.",
@@ -268,7 +273,7 @@ std::vector<Caveat> caveatsOf(const Bisection& bisection)
             caveats.push_back({span.end, text});
             steps.emplace_back();
         }
-        steps[entry->second].push_back(fmt::format("{} ({})", span.step, span.pass));
+        steps[entry->second].push_back(fmt::format("{} ({})", span.label(), span.pass));
     };
     for (const auto& [span, reason] : bisection.unchecked)
         add(span, "not checked: " + reason);
@@ -277,8 +282,7 @@ std::vector<Caveat> caveatsOf(const Bisection& bisection)
             add(span, "checked with a caveat: " + values.reason);
     }
     for (std::size_t i = 0; i < caveats.size(); ++i)
-        caveats[i].text =
-            fmt::format("{} {} {}", steps[i].size() > 1 ? "Steps" : "Step", listed(steps[i], 4), caveats[i].text);
+        caveats[i].text = listed(steps[i], 4) + " " + caveats[i].text;
     return caveats;
 }
 

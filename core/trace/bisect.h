@@ -15,6 +15,10 @@ struct Span {
     /// As users count: for a dump, the index of its graph among the dumps; otherwise the position after it.
     std::size_t step = 0;
     std::string pass{};
+    bool isStage = false;
+
+    /// "Step 7", or "Pass 3" for a whole stage.
+    std::string label() const { return isStage ? "Pass " + std::to_string(run + 1) : "Step " + std::to_string(step); }
 };
 
 struct BadStep {
@@ -59,7 +63,7 @@ struct Bisection {
 /// can hide a fault. Errors in the input count only if no span is bad. Throws only Cancelled.
 Bisection bisect(const std::shared_ptr<const Trace>& trace, const Progress& progress = {});
 
-/// The verdict in one sentence: "Step 3, fold_bn, changes the values, first at conv2d_default."
+/// The verdict in one sentence: "Pass 3, fold_bn, changes the values, first at conv2d_default."
 std::string headline(const Bisection& bisection);
 
 /// What a verdict leaves open.

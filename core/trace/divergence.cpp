@@ -73,7 +73,8 @@ std::unordered_set<ValueId> activationsOf(const Graph& graph)
     return activations;
 }
 
-ValueId firstToReachAnOutput(const Graph& graph, const Divergence& divergence)
+ValueId firstToReachAnOutput(const Graph& graph, const Divergence& divergence,
+                             const std::unordered_set<ValueId>& activations)
 {
     std::unordered_set<ValueId> onPath;
     std::vector<NodeId> work;
@@ -87,7 +88,6 @@ ValueId firstToReachAnOutput(const Graph& graph, const Divergence& divergence)
                 work.push_back(graph.producer(value));
         }
     }
-    const std::unordered_set<ValueId> activations = activationsOf(graph);
     ValueId weight;
     for (const NodeId id : graph.nodes()) {
         for (const ValueId result : graph.node(id).results) {
@@ -158,7 +158,14 @@ Divergence findDivergence(const Graph& before, const Graph& after, const eval::I
         }
     };
     eval::compareGraphs(before, after, inputs, progress, keep, judge);
-    divergence.first = firstToReachAnOutput(after, divergence);
+    const std::unordered_set<ValueId> activations = activationsOf(after);
+    divergence.first = firstToReachAnOutput(after, divergence, activations);
+    // A weight that stands in for another, as a folded one does, is meant to differ from it.
+    std::erase_if(divergence.errors, [&](const auto& entry) {
+        const auto& [value, error] = entry;
+        return error.diverges && error.counterpart != value && value != divergence.first
+            && !activations.contains(value);
+    });
     return divergence;
 }
 

@@ -87,7 +87,7 @@ private slots:
                                 {"PATH=" + QCoreApplication::applicationDirPath() + ":" + qEnvironmentVariable("PATH"),
                                  output + "/reproduce.sh"});
         QCOMPARE(again.exitCode, 1);
-        QVERIFY2(again.out.startsWith("Step 1, mine, changes the values"), qPrintable(again.out + again.err));
+        QVERIFY2(again.out.startsWith("Pass 1, mine, changes the values"), qPrintable(again.out + again.err));
     }
 
     void theReportIsOnePageAndKeepsNamesAsText()
@@ -96,7 +96,7 @@ private slots:
         const QString after = write("<i>bad.flg", "%\"<script>\" = torch.abs(%x)\nreturn %\"<script>\"");
         const Finished done = runFuselens({"report", before, after, "-o", "-"});
         QCOMPARE(done.exitCode, 1);
-        QVERIFY(done.out.contains("Step 1, &lt;i&gt;bad, changes the values, first at &lt;script&gt;."));
+        QVERIFY(done.out.contains("Pass 1, &lt;i&gt;bad, changes the values, first at &lt;script&gt;."));
         QVERIFY(done.out.contains("<svg"));
         for (const char* markup : {"<script", "<i>", " src=", "<link"})
             QVERIFY2(!done.out.contains(markup), markup);

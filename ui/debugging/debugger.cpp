@@ -4,11 +4,12 @@
 #include "core/base/wording.h"
 #include "core/ir/statistics.h"
 #include "core/trace/reduce.h"
+#include "ui/canvas/graph_view.h"
 #include "ui/debugging/error_plot.h"
 #include "ui/debugging/report_page.h"
 #include "ui/debugging/verdict_banner.h"
 #include "ui/explore/explorer.h"
-#include "ui/panels/passage.h"
+#include "ui/panels/standing.h"
 #include "ui/window/main_window.h"
 
 #include <QAction>
@@ -29,6 +30,7 @@ Debugger::Debugger(MainWindow& window)
     connect(banner_, &VerdictBanner::dismissed, this, &Debugger::dismiss);
     connect(&document_, &Document::opened, this, &Debugger::dismiss);
     connect(&document_, &Document::settled, this, &Debugger::proceed);
+    connect(&document_, &Document::moved, this, &Debugger::followErrors);
     connect(&document_, &Document::pipelineChanged, this, [this] {
         forget();
         if (isActive_)
@@ -119,8 +121,7 @@ void Debugger::forget()
     colouring_.cancel();
     judged_.reset();
     banner_->hide();
-    if (auto* explorer = window_.findChild<Explorer*>(); explorer != nullptr && std::exchange(showsErrors_, false))
-        explorer->setErrors({});
+    measuredEnd_ = 0;
 }
 
 void Debugger::dismiss()
@@ -137,9 +138,28 @@ void Debugger::goTo(std::size_t position, NodeId node)
         document_.reveal({node});
 }
 
+bool Debugger::showsErrors() const
+{
+    return window_.canvas().colouring().title.startsWith(Colouring::byError({}).title);
+}
+
+void Debugger::followErrors()
+{
+    if (!document_.isOpen() || !showsErrors()
+        || (measuredEnd_ != 0 && document_.position() > 0
+            && judgedPosition(document_, document_.position() - 1) == measuredEnd_))
+        return;
+    colourByError();
+}
+
 void Debugger::colourByError()
 {
-    if (document_.position() == 0) {
+    auto* explorer = window_.findChild<Explorer*>();
+    explorer->setErrors({});
+    explorer->colourByError();
+    colouring_.cancel();
+    measuredEnd_ = document_.position() == 0 ? 0 : judgedPosition(document_, document_.position() - 1);
+    if (measuredEnd_ == 0) {
         window_.showStatus(tr("Go to a Step first: errors are measured against the graph before it."));
         return;
     }
@@ -165,10 +185,7 @@ void Debugger::colourByError()
         if (measured.outputs.checked())
             showErrors(measured.graph, measured.divergence);
         else
-            window_.messages().post({tr("The errors cannot be measured: %1").arg(oneLine(measured.outputs.reason)),
-                                     Message::Tone::Warning,
-                                     {},
-                                     "errors"});
+            window_.showStatus(tr("The errors cannot be measured: %1").arg(oneLine(measured.outputs.reason)));
     });
 }
 
@@ -179,10 +196,7 @@ void Debugger::showErrors(const Graph& graph, const trace::Divergence& divergenc
         double& worst = errors[graph.producer(value)];
         worst = std::max(worst, error.comparison.maxDifference);
     }
-    auto* explorer = window_.findChild<Explorer*>();
-    explorer->setErrors(std::move(errors));
-    explorer->colourByError();
-    showsErrors_ = true;
+    window_.findChild<Explorer*>()->setErrors(std::move(errors));
 }
 
 void Debugger::reduceInto(const QString& folder)

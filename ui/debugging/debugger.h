@@ -45,6 +45,8 @@ private:
     void forget();
     void dismiss();
     void goTo(std::size_t position, NodeId node);
+    bool showsErrors() const;
+    void followErrors();
     void showErrors(const Graph& graph, const trace::Divergence& divergence);
 
     MainWindow& window_;
@@ -56,7 +58,7 @@ private:
     trace::Bisection bisection_;
     std::vector<Sequel> waiting_;
     bool isActive_ = false;
-    bool showsErrors_ = false;
+    std::size_t measuredEnd_ = 0; ///< The position at which the errors on the canvas were judged; 0 for none.
 };
 
 } // namespace fuselens::ui

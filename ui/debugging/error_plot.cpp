@@ -20,9 +20,9 @@ Plot plotErrors(const trace::Cursor& cursor, NodeId, const Progress& progress)
 {
     using Shape = PlotSeries::Shape;
     using Role = PlotSeries::Role;
-    PlotSeries total{QObject::tr("since the input"), Shape::Line, Role::Plain};
-    PlotSeries same{QObject::tr("sound pass"), Shape::Dots, Role::Guide};
-    PlotSeries different{QObject::tr("bad pass"), Shape::Dots, Role::Fault};
+    PlotSeries total{QObject::tr("in all"), Shape::Line, Role::Plain};
+    PlotSeries same{QObject::tr("sound"), Shape::Dots, Role::Guide};
+    PlotSeries different{QObject::tr("bad"), Shape::Dots, Role::Fault};
     std::vector<std::string> unchecked;
     for (const trace::StageError& error : errorsByStage(cursor.sharedTrace(), progress)) {
         const trace::StageRun& run = cursor.trace().runs()[error.run];
@@ -39,7 +39,7 @@ Plot plotErrors(const trace::Cursor& cursor, NodeId, const Progress& progress)
             unchecked.push_back(run.stage.name);
     }
     Plot plot{.x = {.title = QObject::tr("Step"), .integral = true, .fromZero = true},
-              .y = {.title = QObject::tr("Largest difference"), .logarithmic = true}};
+              .y = {.title = QObject::tr("Error"), .logarithmic = true}};
     for (PlotSeries* series : {&total, &same, &different}) {
         if (!series->points.empty())
             plot.series.push_back(std::move(*series));
@@ -47,8 +47,8 @@ Plot plotErrors(const trace::Cursor& cursor, NodeId, const Progress& progress)
     if (!unchecked.empty())
         plot.note = QObject::tr("Not checked: %1.").arg(oneLine(listed(unchecked, 4)));
     else
-        plot.note = plot.series.empty() ? QObject::tr("No pass changes the graph.")
-                                        : QObject::tr("Equal values are drawn at 1e-9.");
+        plot.note =
+            plot.series.empty() ? QObject::tr("No pass changes the graph.") : QObject::tr("No error is drawn as 1e-9.");
     return plot;
 }
 

@@ -8,7 +8,6 @@
 
 #include <QDialogButtonBox>
 #include <QDir>
-#include <QDockWidget>
 #include <QFormLayout>
 #include <QLabel>
 #include <QLineEdit>
@@ -17,6 +16,7 @@
 #include <QRegularExpressionValidator>
 #include <QSettings>
 #include <QSpinBox>
+#include <QTabWidget>
 
 namespace fuselens::ui {
 
@@ -67,14 +67,22 @@ public:
         setObjectName("failures");
         setReadOnly(true);
         setFont(theme::monospaceFont());
-        setPlaceholderText(ui::tr("No pass has failed."));
+        setFrameShape(NoFrame);
+        window.addTab(ui::tr("Failed passes"), this);
+        setTabVisible(false);
         connect(&window.document(), &Document::opened, this, &QPlainTextEdit::clear);
         connect(&window.document(), &Document::settled, this, &FailureView::refresh);
     }
 
-    QDockWidget* dock = nullptr;
-
 private:
+    void setTabVisible(bool visible)
+    {
+        for (QTabWidget* tabs : window_.findChildren<QTabWidget*>()) {
+            if (const int index = tabs->indexOf(this); index >= 0)
+                tabs->setTabVisible(index, visible);
+        }
+    }
+
     void refresh()
     {
         const Document& document = window_.document();
@@ -90,11 +98,9 @@ private:
         if (const QString text = reports.join("\n\n"); std::exchange(shown_, text) == text && !toPlainText().isEmpty())
             return;
         setPlainText(shown_);
-        if (reports.isEmpty()) {
-            window_.messages().dismiss(failureTopic);
-            dock->hide();
-            return;
-        }
+        setTabVisible(!reports.isEmpty());
+        if (reports.isEmpty())
+            return window_.messages().dismiss(failureTopic);
         Message message{
             reports.front().section('\n', 0, 0).remove(" Its standard error:"), Message::Tone::Error, {}, failureTopic};
         if (isExternal)
@@ -175,8 +181,7 @@ void installExternalPasses(MainWindow& window)
                       [&window] { runAgain(window); });
     QObject::connect(&window, &MainWindow::addPassMenuOpening, &window,
                      [add](QMenu& menu) { menu.addAction(tr("External command…"), add, &QAction::trigger); });
-    auto* failures = new FailureView(window);
-    failures->dock = window.addDock("failures", tr("Failed passes"), failures, Qt::BottomDockWidgetArea);
+    new FailureView(window);
 }
 
 } // namespace fuselens::ui

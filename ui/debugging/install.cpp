@@ -3,6 +3,7 @@
 #include "ui/debugging/debugger.h"
 #include "ui/debugging/error_plot.h"
 #include "ui/debugging/external_passes.h"
+#include "ui/debugging/provenance_section.h"
 #include "ui/debugging/reloader.h"
 #include "ui/explore/explorer.h"
 #include "ui/window/main_window.h"
@@ -32,6 +33,7 @@ void compareTwoFiles(MainWindow& window)
 void installDebugging(MainWindow& window)
 {
     window.addPlot(errorPlot());
+    window.addInspectorSection(new ProvenanceSection(window.document()));
     auto* debugger = new Debugger(window);
     // The Explorer is installed after this.
     QTimer::singleShot(0, debugger, [&window, debugger] {

@@ -90,7 +90,7 @@ private slots:
         const Bisection found = bisect(std::make_shared<const Trace>(opened.pipeline));
         QCOMPARE(found.unchecked.size(), 1U);
         QCOMPARE(found.unchecked[0].span.step, 2U);
-        QCOMPARE(headline(found), "Step 3, fold, changes the values, first at a.");
+        QCOMPARE(headline(found), "Pass 3, fold, changes the values, first at a.");
     }
 
     void anUnreadableFirstFileKeepsTheNumbersOfTheRest()
@@ -140,11 +140,11 @@ private slots:
         QTest::addColumn<QString>("verdict");
         QTest::addColumn<QString>("suspect");
         QTest::addColumn<int>("reducedOps");
-        QTest::newRow("fx") << "dropped_epsilon" << "Step 3, fold_bn, changes the values, first at conv2d_default."
+        QTest::newRow("fx") << "dropped_epsilon" << "Pass 3, fold_bn, changes the values, first at conv2d_default."
                             << "rsqrt_default" << 2;
-        QTest::newRow("onnx") << "transposed_weight" << "Step 4, pack_gemm, changes the values, first at /fc1/Gemm."
+        QTest::newRow("onnx") << "transposed_weight" << "Pass 4, pack_gemm, changes the values, first at /fc1/Gemm."
                               << "/fc1/Gemm" << 1;
-        QTest::newRow("torchscript") << "hoisted" << "Step 1, hoist, makes a lint error at 24." << "24" << 4;
+        QTest::newRow("torchscript") << "hoisted" << "Pass 1, hoist, makes a lint error at 24." << "24" << 4;
     }
     void pinsRealFaults()
     {
@@ -348,7 +348,7 @@ private slots:
     void aRecordingOfVersion1StillOpens()
     {
         QCOMPARE(headline(bisect(traceOf({.paths = {dataPath("recording_version1")}}))),
-                 "Step 1, transpose, changes the values, first at linear.");
+                 "Pass 1, transpose, changes the values, first at linear.");
     }
 
     void aBadManifestIsRefused()

@@ -5,6 +5,7 @@
 #include "ui/canvas/scene_maker.h"
 #include "ui/debugging/debugger.h"
 #include "ui/debugging/external_passes.h"
+#include "ui/debugging/provenance_section.h"
 #include "ui/debugging/verdict_banner.h"
 #include "ui/panels/passage.h"
 #include "ui/panels/step_banner.h"
@@ -112,11 +113,13 @@ private slots:
     {
         drop(testing::dataPath("pipelines/dropped_epsilon"));
         clickFindFirstBadStep();
-        QVERIFY(verdict().text().startsWith("Step 3, fold_bn, changes the values, first at conv2d_default."));
+        QVERIFY(verdict().text().startsWith("Pass 3, fold_bn, changes the values, first at conv2d_default."));
         QCOMPARE(selected(), "conv2d_default");
         QVERIFY(window_->findChild<StepBanner*>()->sentence().contains("eps=0.001"));
         follow("rsqrt_default");
         QCOMPARE(selected(), "rsqrt_default");
+        QVERIFY(window_->findChild<ProvenanceSection*>()->text().startsWith(
+            "In the input: batch_norm\nWritten at: batchnorm.py:194"));
 
         const Plot& plot = window_->findChild<PlotView*>()->plot();
         const auto faults = std::ranges::find(plot.series, PlotSeries::Role::Fault, &PlotSeries::role);
@@ -136,6 +139,10 @@ private slots:
                                                          nodeNamed(document().graph(), name));
         };
         QVERIFY(classOf("conv2d_default") > classOf("x"));
+        QCOMPARE(classOf("mul_tensor_1"), Colouring::none);
+        document().seek(document().trace().stepCount());
+        settle();
+        QCOMPARE(classOf("conv2d_default"), classOf("x"));
     }
 
     void uncheckedStepsAreNamedWithTheirReason()
@@ -144,7 +151,7 @@ private slots:
         writeFile(path("1_lower.flg"), "flg 1 fx\n%x: f32[4] = input\n%b = vendor.kernel(%x)\nreturn %b");
         drop(path(""));
         clickFindFirstBadStep();
-        QVERIFY(verdict().text().contains("Step 1 (lower) not checked"));
+        QVERIFY(verdict().text().contains("Pass 1 (lower) not checked"));
         QVERIFY(verdict().text().contains("vendor.kernel"));
     }
 
@@ -157,7 +164,7 @@ private slots:
         QCOMPARE(document().position(), 1U);
 
         writeFile(path("1_scale.flg"), scaledBy(4));
-        QTRY_VERIFY_WITH_TIMEOUT(verdict().isVisible() && verdict().text().startsWith("Step 1, scale"), patience);
+        QTRY_VERIFY_WITH_TIMEOUT(verdict().isVisible() && verdict().text().startsWith("Pass 1, scale"), patience);
         QCOMPARE(document().position(), 2U);
         QCOMPARE(document().cursor().step()->pass.str(), "fold");
         QCOMPARE(selected(), "a");
