@@ -1,5 +1,6 @@
 #include "core/analysis/matching.h"
 
+#include "core/analysis/effects.h"
 #include "core/analysis/matching/likeness.h"
 #include "core/analysis/matching/matcher.h"
 #include "core/ir/traversal.h"
@@ -36,6 +37,13 @@ bool comesLate(const Graph& graph, ValueId operand, NodeId user)
 {
     const NodeId producer = graph.producer(operand);
     return producer && !comesFirst(graph, producer, user);
+}
+
+bool dependsOnPlace(const Graph& graph, const Effects& effects, NodeId id)
+{
+    return effects.isRandom(id) || std::ranges::any_of(graph.node(id).operands, [&](ValueId operand) {
+               return bool(effects.anyWrite(operand));
+           });
 }
 
 Changes compareNodes(const Graph& before, const Graph& after, const Pairing& pairing, NodeId id)
@@ -91,6 +99,11 @@ Matching::Matching(const Graph& before, const Graph& after, Pairing pairing)
     for (const BlockId block : allBlocks(after)) {
         if (beforeOf(block))
             findMoves(before, after, block);
+    }
+    std::optional<Effects> effects;
+    for (const NodeId id : nodes) {
+        if (moved(id) && after.node(id).kind == NodeKind::Call)
+            changes_[id.index].order |= dependsOnPlace(after, effects ? *effects : effects.emplace(after), id);
     }
     for (const NodeId id : nodes)
         (!beforeOf(id) ? added_ : changesOf(id).any() ? changed_ : kept_).push_back(id);

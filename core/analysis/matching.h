@@ -17,7 +17,8 @@ struct Changes {
     bool operand = false;
     bool weight = false;
     bool result = false; ///< It yields other values, such as that of a node that was folded into it.
-    bool order = false;  ///< It now comes ahead of an operand, or no longer does; or it is an input in another place.
+    /// It changed places with an operand; or it moved, and is an input, is random or reads what something writes.
+    bool order = false;
 
     bool any() const { return op || attribute || type || operand || weight || result || order; }
     /// "operator", "attribute" and so on.

@@ -228,7 +228,7 @@ std::string describeChange(const Difference& difference, NodeId after)
     }
     if (changes.order)
         parts.emplace_back(now.kind == NodeKind::Input ? "another place among the inputs"
-                                                       : "the order against an operand is reversed");
+                                                       : "another order against an operand or a side effect");
     return parts.empty() ? "other " + listed(changes.names()) : joined(parts, "; ");
 }
 

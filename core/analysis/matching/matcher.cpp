@@ -16,6 +16,14 @@ namespace {
 /// Nodes with equal keys are candidates for each other. A node whose key is 0 takes no part.
 using Key = std::size_t;
 
+using Keyed = std::vector<std::pair<Key, NodeId>>;
+
+/// Nodes with one key stay in program order.
+void sortByKey(Keyed& nodes)
+{
+    std::ranges::stable_sort(nodes, {}, &Keyed::value_type::first);
+}
+
 /// Compilers hand out numbers afresh each time they print.
 bool isNumbered(std::string_view name)
 {
@@ -148,12 +156,12 @@ private:
     {
         progress_.check();
         const auto keyed = [&](const Side& side) {
-            std::vector<std::pair<Key, NodeId>> list;
+            Keyed list;
             for (const NodeId id : side.nodes) {
                 if (const Key key = isFree(side, id) ? keyOf(side, id) : 0)
                     list.emplace_back(key, id);
             }
-            std::ranges::stable_sort(list, {}, &std::pair<Key, NodeId>::first);
+            sortByKey(list);
             return list;
         };
         const auto old = keyed(before_);
@@ -255,22 +263,29 @@ private:
         const auto isCandidate = [&](const Side& side, NodeId id) {
             return isFree(side, id) && side.graph.node(id).kind == NodeKind::Call;
         };
-        std::unordered_map<Key, std::vector<NodeId>> waiting; // The earliest node is last.
-        for (auto id = before_.nodes.rbegin(); id != before_.nodes.rend(); ++id) {
-            if (!isCandidate(before_, *id))
+        if (std::ranges::none_of(after_.nodes, [&](NodeId id) { return isCandidate(after_, id); }))
+            return;
+        Keyed waiting;
+        for (const NodeId id : before_.nodes) {
+            if (!isCandidate(before_, id))
                 continue;
-            const Key key = operandsKey(before_, *id, likeness);
-            waiting[key].push_back(*id);
-            waiting[mixHash(key, before_.future[id->index])].push_back(*id);
+            const Key key = operandsKey(before_, id, likeness);
+            waiting.emplace_back(key, id);
+            waiting.emplace_back(mixHash(key, before_.future[id.index]), id);
         }
+        sortByKey(waiting);
+        std::vector<std::uint32_t> taken(waiting.size()); // At the first node of each key, how many are gone.
         const auto take = [&](Key key, NodeId id) {
-            const auto found = waiting.find(key);
-            if (found == waiting.end())
+            const auto first = static_cast<std::size_t>(
+                std::ranges::lower_bound(waiting, key, {}, &Keyed::value_type::first) - waiting.begin());
+            if (first == waiting.size())
                 return false;
-            std::vector<NodeId>& queue = found->second;
-            while (!queue.empty() && !isFree(before_, queue.back()))
-                queue.pop_back();
-            return !queue.empty() && pairNodes(queue.back(), id);
+            for (std::size_t i = first + taken[first]; i < waiting.size() && waiting[i].first == key;
+                 ++i, ++taken[first]) {
+                if (pairNodes(waiting[i].second, id))
+                    return true;
+            }
+            return false;
         };
         for (const NodeId id : after_.nodes) {
             const Key key = isCandidate(after_, id) ? operandsKey(after_, id, likeness) : 0;

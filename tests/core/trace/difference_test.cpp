@@ -228,6 +228,14 @@ private slots:
         QVERIFY(namesOf(start, steps[0].changed).contains("c"));
     }
 
+    void movingANodePastAWriteIsAChange()
+    {
+        const Graph start = graphOf("%x = input\n%a = torch.neg(%x)\n%b = method relu_(%x)\nreturn %a, %b");
+        const Graph swapped = graphOf("%x = input\n%b = method relu_(%x)\n%a = torch.neg(%x)\nreturn %a, %b");
+        QVERIFY(!Matching(start, swapped).same());
+        QCOMPARE(stepsBetween(start, swapped).size(), 1U);
+    }
+
     void equalGraphsNeedNoStep()
     {
         const Graph graph = graphOf("%x = input\n%a = torch.neg(%gone)\nreturn %a");
