@@ -48,7 +48,7 @@ Plot plotErrors(const trace::Cursor& cursor, NodeId, const Progress& progress)
         plot.note = QObject::tr("Not checked: %1.").arg(oneLine(listed(unchecked, 4)));
     else
         plot.note =
-            plot.series.empty() ? QObject::tr("No pass changes the graph.") : QObject::tr("No error is drawn as 1e-9.");
+            plot.series.empty() ? QObject::tr("No pass changes the graph.") : QObject::tr("Zero is drawn at 1e-9.");
     return plot;
 }
 

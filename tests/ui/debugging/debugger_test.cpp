@@ -16,6 +16,7 @@
 #include <QLineEdit>
 #include <QMimeData>
 #include <QPlainTextEdit>
+#include <QPushButton>
 #include <QSettings>
 #include <QTemporaryDir>
 #include <QTest>
@@ -92,9 +93,12 @@ class DebuggerTest : public QObject {
             if (action->iconText().startsWith("Add an external pass"))
                 action->trigger();
         }
-        auto* field = window_->findChild<ExternalPassDialog*>()->findChild<QLineEdit*>("command");
-        field->setText(command);
-        QTest::keyClick(field, Qt::Key_Return);
+        auto* dialog = window_->findChild<ExternalPassDialog*>();
+        dialog->findChild<QLineEdit*>("command")->setText(command);
+        for (QPushButton* button : dialog->findChildren<QPushButton*>()) {
+            if (button->text() == "Add and run")
+                QTest::mouseClick(button, Qt::LeftButton);
+        }
         settle();
     }
 
@@ -186,6 +190,7 @@ private slots:
         writeFile(path("g.flg"), scaledBy(2));
         drop(path("g.flg"));
         addExternalPass("sed s/torch.tanh/torch.relu/ {in.flg}");
+        QVERIFY(document().cursor().step() != nullptr);
         QCOMPARE(document().cursor().step()->summary, "Changed b.");
 
         auto* debugger = window_->findChild<Debugger*>();
