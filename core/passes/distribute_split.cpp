@@ -181,6 +181,10 @@ private:
             for (std::size_t i = 0; i < cuts.size(); ++i)
                 std::ranges::replace(node.operands, cuts[i].operand, copies[i].at(piece));
             position.after = rewriter_.insert(std::move(node), position);
+            if (Value value = graph_.value(piece); !value.type.spelling.empty()) {
+                value.type.spelling = {}; // It gave the strides of a view.
+                rewriter_.update(piece, std::move(value));
+            }
             step_.produced.push_back(position.after);
         }
     }

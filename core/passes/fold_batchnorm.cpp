@@ -55,19 +55,19 @@ public:
     {
     }
 
-    void attempt()
+    /// Returns the objection, if it does not fold.
+    std::optional<Refusal> attempt()
     {
         std::optional<Refusal> overruled;
         for (const auto guard :
              {&Folding::checkUses, &Folding::checkMode, &Folding::readWeights, &Folding::checkAxis}) {
             std::optional<Refusal> refusal = (this->*guard)();
-            if (refusal && !context_.overrules(*refusal)) {
-                context_.remark(std::move(*refusal));
-                return;
-            }
+            if (refusal && !context_.overrules(*refusal))
+                return refusal;
             overruled = overruled ? overruled : refusal;
         }
         apply(overruled);
+        return std::nullopt;
     }
 
 private:
@@ -244,30 +244,43 @@ private:
     std::size_t axis_ = 0;
 };
 
-void visit(Context& context, NodeId node)
+std::optional<Refusal> visit(Context& context, NodeId node)
 {
     const Graph& graph = context.graph();
     const ops::Call norm = context.call(node);
     const NodeId producer = norm.is("batch_norm") ? graph.producer(norm.operand("input")) : NodeId();
     if (!producer || norm.has(ops::Opaque) || !norm.node().result() || graph.blockOf(producer) != graph.blockOf(node))
-        return;
+        return std::nullopt;
     const ops::Call layer = context.call(producer);
     const bool isLayer = layer.name().starts_with("conv") || layer.is("linear") || layer.is("addmm");
     const auto isSound = [&](NodeId id) { return context.isSound(id) && context.types().faultAt(id) == nullptr; };
     if (!isLayer || layer.has(ops::Opaque | ops::InPlace) || !isSound(node) || !isSound(producer)
         || context.typeOf(linkAt(graph, node).result).kind == Type::Kind::Tuple)
-        return;
+        return std::nullopt;
     try {
-        Folding(context, layer, norm).attempt();
+        return Folding(context, layer, norm).attempt();
     } catch (const Unevaluable& problem) {
-        context.remark(
-            {noWeights, {producer, node}, producer, fmt::format("The weights cannot be read: {}", problem.what())});
+        return Refusal{
+            noWeights, {producer, node}, producer, fmt::format("The weights cannot be read: {}", problem.what())};
     }
 }
 
 void run(Context& context)
 {
-    context.forEachNode([&](NodeId node) { visit(context, node); });
+    // Most dumps hold no weights at all, which is one fact and not a near miss at every layer.
+    std::size_t weightless = 0;
+    std::optional<Refusal> first;
+    context.forEachNode([&](NodeId node) {
+        std::optional<Refusal> refusal = visit(context, node);
+        if (refusal && refusal->guard != noWeights)
+            context.remark(std::move(*refusal));
+        else if (refusal && weightless++ == 0)
+            first = std::move(refusal);
+    });
+    if (weightless > 1)
+        first->message += fmt::format(" Weights are also missing for {}.", counted(weightless - 1, "more batch norm"));
+    if (first)
+        context.remark(std::move(*first));
 }
 
 } // namespace

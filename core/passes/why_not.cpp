@@ -129,6 +129,10 @@ std::string outsideRule(std::string_view pass, Context& context, const Pair& pai
             "is not encrypted");
     if (pass == "fold-batchnorm" && !context.call(pair.second).is("batch_norm"))
         return pair.described(pair.second) + " is not a batch norm.";
+    const ops::Family family = context.call(pair.first).family();
+    if (pass == "fold-batchnorm"
+        && (pair.passed.empty() || (family != ops::Family::Convolution && family != ops::Family::Matrix)))
+        return "The batch norm does not read a convolution or a linear layer directly.";
     return {};
 }
 
@@ -140,7 +144,7 @@ struct Question {
 constexpr std::array<Question, 6> questions{{
     {"fuse-pointwise", "They end up in different groups."},
     {"fuse-patterns", "No rule has them in one chain, or another match claims one of them first."},
-    {"fold-batchnorm", "The batch norm does not read a convolution or a linear layer directly."},
+    {"fold-batchnorm", "The layer has no weights whose values are known."},
     {"fuse-einsums", "One of them does not fit its equation."},
     {"fuse-scalars", "They have no factors to collect, and none can move to a smaller tensor."},
     {"fuse-lookups", "No table covers both: they do not lie between one start and one terminal."},

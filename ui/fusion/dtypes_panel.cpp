@@ -8,10 +8,12 @@
 #include "ui/theme/theme.h"
 
 #include <QComboBox>
+#include <QDockWidget>
 #include <QEvent>
 #include <QHBoxLayout>
 #include <QHeaderView>
 #include <QLabel>
+#include <QMainWindow>
 #include <QPushButton>
 #include <QSplitter>
 #include <QTableWidget>
@@ -22,9 +24,10 @@ namespace fuselens::ui {
 
 namespace {
 
+/// As on the canvas, which is short enough for the whole grid to fit.
 QString textOf(DType dtype)
 {
-    return QString::fromUtf8(lint::tableNameOf(dtype));
+    return QString::fromUtf8(infoOf(dtype).name);
 }
 
 template <typename Dtypes> QStringList textsOf(const Dtypes& dtypes)
@@ -69,8 +72,10 @@ QTableWidget* makePlainTable(const QString& name)
     table->setFrameShape(QFrame::NoFrame);
     table->setWordWrap(false);
     table->horizontalHeader()->setSectionResizeMode(QHeaderView::ResizeToContents);
+    table->horizontalHeader()->setMinimumSectionSize(1);
+    table->horizontalHeader()->setFixedHeight(table->fontMetrics().height() + 6);
     table->verticalHeader()->setMinimumSectionSize(1);
-    table->verticalHeader()->setDefaultSectionSize(table->fontMetrics().height() + 6);
+    table->verticalHeader()->setDefaultSectionSize(table->fontMetrics().height() + 3);
     return table;
 }
 
@@ -118,6 +123,7 @@ DtypesPanel::DtypesPanel(Document& document, QWidget* parent)
     bar->addWidget(verdict_, 1);
     bar->addWidget(cast_);
     bar->addWidget(load);
+    rows_->horizontalHeader()->setSectionResizeMode(QHeaderView::Stretch);
     auto* splitter = new QSplitter;
     splitter->addWidget(grid_);
     splitter->addWidget(rows_);
@@ -138,9 +144,17 @@ DtypesPanel::DtypesPanel(Document& document, QWidget* parent)
         connect(&document, signal, this, &DtypesPanel::refresh);
 }
 
+/// The tabs are usually too low for a grid, so they grow when this one comes to the front.
 void DtypesPanel::showEvent(QShowEvent* event)
 {
     QWidget::showEvent(event);
+    if (auto* main = qobject_cast<QMainWindow*>(window())) {
+        const int missing = std::min(16 * fontMetrics().height(), main->height() / 3) - height();
+        for (QDockWidget* dock : main->findChildren<QDockWidget*>()) {
+            if (missing > 0 && dock->isAncestorOf(this))
+                main->resizeDocks({dock}, {dock->height() + missing}, Qt::Vertical);
+        }
+    }
     refresh();
 }
 
@@ -296,7 +310,7 @@ void DtypesPanel::fillRows()
             const auto first = static_cast<std::size_t>(std::ranges::find(row, row[column]) - row.begin());
             const QString text = first < column && dtypes.size() > 1
                 ? "= " + QString::fromStdString(entry.arguments[first])
-                : textsOf(dtypes).join(", ");
+                : textsOf(dtypes).join(" ");
             QTableWidgetItem* item = setCell(*rows_, static_cast<int>(index), static_cast<int>(column), text);
             if (isOwn)
                 highlight(*item, check.holds() ? theme::colours().good : theme::colours().warning);

@@ -97,7 +97,7 @@ private slots:
         click("mm");
         settle();
         QCOMPARE(errors(), 2U); // The operator's own type rule objects too.
-        QCOMPARE(markedCell(), "Float Double ● ✕");
+        QCOMPARE(markedCell(), "f32 f64 ● ✕");
         QCOMPARE(window_->findChild<QTableWidget*>("dtypeRows")->item(0, 1)->text(), "= self");
 
         QTest::mouseClick(window_->findChild<QPushButton*>("insertCast"), Qt::LeftButton);
@@ -105,7 +105,7 @@ private slots:
         QCOMPARE(errors(), 0U);
         QCOMPARE(document().trace().stepCount(), 1U);
         document().select({node("mm")});
-        QCOMPARE(markedCell(), "Double Double ● Double");
+        QCOMPARE(markedCell(), "f64 f64 ● f64");
 
         document().undoStack().undo();
         settle();
