@@ -14,6 +14,7 @@
 
 #include <algorithm>
 #include <set>
+#include <utility>
 
 namespace fuselens::passes {
 
@@ -73,6 +74,9 @@ public:
         }
     }
 
+    /// Fusing moves writes, which can clear the way for a chain that one of them stopped earlier.
+    bool takeReasonToRetry() { return std::exchange(fusedSinceConflict_, false); }
+
 private:
     /// ATen and ONNX have one convolution for all ranks, so "Conv2d" has to be told by the rank of the result.
     bool means(const ops::Call& call, const ops::Definition& wanted)
@@ -119,6 +123,7 @@ private:
                 if (refusal && !context_.overrules(*refusal)) {
                     if (remarked_.emplace(pair.front(), pair.back()).second)
                         context_.remark(*refusal);
+                    sawConflict_ = sawConflict_ || refusal->guard == mutationBetween;
                     return false;
                 }
                 overruled = overruled ? overruled : refusal;
@@ -238,12 +243,15 @@ private:
         };
         outline(context_.rewriter(), plan, step);
         context_.commit(std::move(step), overruled);
+        fusedSinceConflict_ = sawConflict_;
     }
 
     Context& context_;
     const Graph& graph_;
     const std::vector<Rule> rules_;
     std::set<std::pair<NodeId, NodeId>> remarked_;
+    bool sawConflict_ = false;
+    bool fusedSinceConflict_ = false;
 };
 
 void run(Context& context)
@@ -258,6 +266,8 @@ void run(Context& context)
         else
             fuser.visit(id);
     });
+    while (fuser.takeReasonToRetry())
+        context.forEachNode([&](NodeId id) { fuser.visit(id); });
     if (classless.empty())
         return;
     const NodeId first = classless.front();
