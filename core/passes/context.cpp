@@ -2,6 +2,7 @@
 
 #include "core/ir/names.h"
 #include "core/ir/traversal.h"
+#include "core/ops/spelling.h"
 
 #include <fmt/core.h>
 
@@ -15,20 +16,19 @@ bool isFused(const Node& node)
     return node.callsBody() && node.form != Form::Subroutine;
 }
 
-std::unordered_set<NodeId> unsoundNodes(const Graph& graph)
+bool hasSoundEdges(const Graph& graph, NodeId node)
 {
-    std::unordered_set<NodeId> unsound;
-    for (NodeId user{0}; user.index < graph.nodeCapacity(); ++user.index) {
-        if (!graph.contains(user))
-            continue;
-        for (const ValueId operand : graph.node(user).operands) {
-            const NodeId producer = graph.producer(operand);
-            const NodeId peer = producer ? ancestorIn(graph, graph.blockOf(producer), user) : NodeId();
-            if (!peer || !graph.precedes(producer, peer))
-                unsound.insert({user, producer, peer});
-        }
-    }
-    return unsound;
+    const auto isInOrder = [&](NodeId producer, NodeId user) {
+        const NodeId peer = producer ? ancestorIn(graph, graph.blockOf(producer), user) : NodeId();
+        return peer && graph.precedes(producer, peer);
+    };
+    const Node& record = graph.node(node);
+    const auto comesEarlier = [&](ValueId value) { return isInOrder(graph.producer(value), node); };
+    const auto isReadLater = [&](ValueId result) {
+        return std::ranges::all_of(graph.uses(result), [&](Use use) { return isInOrder(node, use.user); });
+    };
+    return std::ranges::all_of(record.operands, comesEarlier) && std::ranges::all_of(record.results, isReadLater)
+        && (record.bodies.empty() || std::ranges::all_of(capturesOf(graph, node), comesEarlier));
 }
 
 Context::Context(const Pass& pass, Graph& graph, analysis::Types& types, const Options& options,
@@ -72,11 +72,34 @@ void Context::forEachNode(const std::function<void(NodeId)>& visit)
     }
 }
 
+void Context::forEachCall(const std::vector<std::string_view>& operators, const std::function<void(NodeId)>& visit)
+{
+    const auto isWanted = [&](const ops::Signature* signature) {
+        return std::ranges::count(operators, signature->definition->name) > 0;
+    };
+    std::array<std::unordered_map<Symbol, bool>, 3> verdicts; // By Form, for each spelling.
+    forEachNode([&](NodeId id) {
+        const Node& node = graph().node(id);
+        if (node.kind != NodeKind::Call || node.callsBody() || (node.form == Form::Module && !node.module))
+            return;
+        const Symbol op = node.form == Form::Module ? node.module->className : node.op;
+        const auto [verdict, isNew] = verdicts.at(static_cast<std::size_t>(node.form)).try_emplace(op);
+        if (isNew)
+            verdict->second =
+                std::ranges::any_of(ops::resolveSpelling(op, node.form, graph().dialect()).candidates, isWanted);
+        if (verdict->second)
+            visit(id);
+    });
+}
+
 bool Context::isSound(NodeId node)
 {
-    if (!unsound_)
-        unsound_ = unsoundNodes(graph());
-    return !unsound_->contains(node);
+    if (node.index >= soundness_.size())
+        soundness_.resize(graph().nodeCapacity());
+    std::optional<bool>& known = soundness_.at(node.index);
+    if (!known)
+        known = hasSoundEdges(graph(), node);
+    return *known;
 }
 
 bool Context::overrules(std::string_view guard, const std::vector<NodeId>& nodes) const

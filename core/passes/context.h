@@ -38,7 +38,9 @@ public:
     std::vector<BlockId> blocks() const;
     /// Visits the nodes that those blocks hold now, in program order, bar any that have left their block by their turn.
     void forEachNode(const std::function<void(NodeId)>& visit);
-    /// False for both ends of an edge that was missing, late or out of scope when the pass began.
+    /// The same, but only where the spelling could stand for one of these operators. Much quicker than binding each.
+    void forEachCall(const std::vector<std::string_view>& operators, const std::function<void(NodeId)>& visit);
+    /// hasSoundEdges(), as it was when first asked.
     bool isSound(NodeId node);
 
     /// Whether the user has switched the guard off, everywhere or for a Remark whose nodes begin with these.
@@ -59,7 +61,7 @@ private:
     const Progress& progress_;
     const Listener& listener_;
     std::optional<analysis::Effects> effects_;
-    std::optional<std::unordered_set<NodeId>> unsound_;
+    std::vector<std::optional<bool>> soundness_;
     std::optional<std::vector<Refusal>> heldRemarks_;
     std::size_t stepCount_ = 0;
 };
@@ -67,7 +69,7 @@ private:
 /// A group, a pattern or a lookup.
 bool isFused(const Node& node);
 
-/// The nodes at either end of an edge that is missing, late or out of scope.
-std::unordered_set<NodeId> unsoundNodes(const Graph& graph);
+/// Whether no edge to or from the node is missing, late or out of scope.
+bool hasSoundEdges(const Graph& graph, NodeId node);
 
 } // namespace fuselens::passes

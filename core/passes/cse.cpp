@@ -12,6 +12,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <bit>
 
 namespace fuselens::passes {
 
@@ -30,7 +31,8 @@ struct Repeats {
 class Numbering {
 public:
     explicit Numbering(Context& context)
-        : context_(context), graph_(context.graph()), numbers_(graph_.valueCapacity()), returned_(numbers_.size())
+        : context_(context), graph_(context.graph()), numbers_(graph_.valueCapacity()), returned_(numbers_.size()),
+          table_(std::bit_ceil(2 * graph_.nodeCount() + 1))
     {
     }
 
@@ -42,9 +44,9 @@ public:
                     returned_[operand.index] = true;
             }
         }
-        earlier_.reserve(graph_.nodeCount());
         context_.forEachNode([&](NodeId node) { visit(node); });
         std::erase_if(classes_, [](const Repeats& repeats) { return repeats.later.empty(); });
+        std::ranges::sort(classes_, [&](auto& a, auto& b) { return comesFirst(graph_, a.first, b.first); });
         return std::move(classes_);
     }
 
@@ -61,7 +63,7 @@ private:
     bool isCandidate(NodeId id)
     {
         const Node& node = graph_.node(id);
-        if (node.results.empty() || !node.bodies.empty() || !context_.isSound(id))
+        if (!context_.isSound(id))
             return false;
         if (const Attribute* stored = node.storedValue();
             stored != nullptr && stored->asTensor() != nullptr && !stored->asTensor()->hasData())
@@ -162,34 +164,43 @@ private:
         return true;
     }
 
+    Repeats& repeatsOf(NodeId first)
+    {
+        const auto [entry, isNew] = classOf_.try_emplace(first, classes_.size());
+        return isNew ? classes_.emplace_back(Repeats{first}) : classes_[entry->second];
+    }
+
+    /// Most nodes repeat nothing, so they are only hashed.
     void visit(NodeId id)
     {
-        if (!isCandidate(id))
-            return;
         const Node& node = graph_.node(id);
-        const auto [entry, isNew] = earlier_.try_emplace(hashOf(node), classes_.size());
-        if (!isNew) {
-            Repeats& repeats = classes_[entry->second];
-            const Node& first = graph_.node(repeats.first);
-            if (isSame(first, node) && isVisible(repeats.first, id) && join(repeats, id)) {
-                for (std::size_t i = 0; i < node.results.size(); ++i) {
-                    numbers_[node.results[i].index] = first.results[i];
-                    if (returned_[node.results[i].index])
-                        returned_[first.results[i].index] = true;
-                }
-                return;
-            }
-            entry->second = classes_.size();
+        if (node.results.empty() || !node.bodies.empty() || node.kind == NodeKind::Input
+            || (node.kind == NodeKind::Parameter && node.op.empty()))
+            return;
+        const std::size_t hash = mixHash(hashOf(node), 0);
+        std::size_t slot = hash & (table_.size() - 1);
+        while (table_[slot].second && table_[slot].first != hash)
+            slot = (slot + 1) & (table_.size() - 1);
+        const NodeId first = table_[slot].second;
+        if (!first || !isSame(graph_.node(first), node) || !isVisible(first, id) || !isCandidate(first)
+            || !isCandidate(id) || !join(repeatsOf(first), id)) {
+            table_[slot] = {hash, id};
+            return;
         }
-        classes_.push_back({id});
+        for (std::size_t i = 0; i < node.results.size(); ++i) {
+            const ValueId equal = graph_.node(first).results[i];
+            numbers_[node.results[i].index] = equal;
+            returned_[equal.index] = returned_[equal.index] || returned_[node.results[i].index];
+        }
     }
 
     Context& context_;
     const Graph& graph_;
     std::vector<ValueId> numbers_; ///< The earlier value that each is equal to, if any.
     std::vector<bool> returned_;
+    std::vector<std::pair<std::size_t, NodeId>> table_; ///< The latest node to stay, by hash; open addressing.
     std::vector<Repeats> classes_;
-    std::unordered_map<std::size_t, std::size_t> earlier_; ///< The latest class with each hash.
+    std::unordered_map<NodeId, std::size_t> classOf_;
 };
 
 void merge(Context& context, const Repeats& repeats)

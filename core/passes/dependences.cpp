@@ -45,7 +45,9 @@ Dependences dependencesIn(const Graph& graph, BlockId block, const analysis::Eff
             if (earlier && *earlier != place)
                 found.edges.push_back({*earlier, place, kind, value});
         };
-        for (const ValueId read : readsOf(graph, id)) {
+        const Node& node = graph.node(id);
+        const std::vector<ValueId> withCaptures = node.bodies.empty() ? std::vector<ValueId>() : readsOf(graph, id);
+        for (const ValueId read : node.bodies.empty() ? node.operands : withCaptures) {
             if (const auto producer = found.places.find(graph.producer(read)); producer != found.places.end())
                 dependOn(producer->second, Dependence::Kind::Data, read);
             if (effects.anyWrite(read)) {
@@ -54,6 +56,10 @@ Dependences dependencesIn(const Graph& graph, BlockId block, const analysis::Eff
                 accesses.readsSince.emplace_back(place, read);
             }
         }
+        found.places.emplace(id, place);
+        constexpr ops::Trait impure = ops::InPlace | ops::Effect | ops::Random | ops::Opaque | ops::ControlFlow;
+        if (node.bodies.empty() && !ops::bind(graph, id).has(impure))
+            continue;
         for (const ValueId written : effects.writesOf(id)) {
             Accesses& accesses = storages[effects.storageOf(written)];
             dependOn(accesses.lastWrite, Dependence::Kind::Storage, written);
@@ -65,7 +71,6 @@ Dependences dependencesIn(const Graph& graph, BlockId block, const analysis::Eff
             dependOn(lastEffect, Dependence::Kind::Effect, {});
             lastEffect = place;
         }
-        found.places.emplace(id, place);
     }
     return found;
 }

@@ -206,7 +206,7 @@ std::vector<NodeId> distribute(Context& context, Split split)
     const NodeId producer = graph.producer(whole);
     const std::optional<std::int64_t> dim = call.integer("dim");
     if (!dim || graph.useCount(whole) != 1 || graph.blockOf(producer) != graph.blockOf(split.node)
-        || graph.node(producer).stage != call.node().stage || !isPointwise(context, producer))
+        || graph.node(producer).stage != call.node().stage || !isPointwise(context, context.call(producer)))
         return {};
     // The pieces were views of one fresh tensor. They become fresh tensors made, later, from views of the operands.
     const auto isWritten = [&](ValueId value) { return bool(context.effects().anyWrite(value)); };
@@ -222,7 +222,7 @@ std::vector<NodeId> distribute(Context& context, Split split)
 bool distributeSplits(Context& context, const GroupPlan& plan)
 {
     std::vector<NodeId> pending;
-    for (const NodeId id : plan.dependences().nodes) {
+    for (const NodeId id : plan.splits()) {
         if (const std::optional<Split> split = splitAt(context, id);
             split && feedsOneGroup(context.graph(), plan, *split))
             pending.push_back(id);

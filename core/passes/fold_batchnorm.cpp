@@ -270,7 +270,7 @@ void run(Context& context)
     // Most dumps hold no weights at all, which is one fact and not a near miss at every layer.
     std::size_t weightless = 0;
     std::optional<Refusal> first;
-    context.forEachNode([&](NodeId node) {
+    context.forEachCall({"batch_norm"}, [&](NodeId node) {
         std::optional<Refusal> refusal = visit(context, node);
         if (refusal && refusal->guard != noWeights)
             context.remark(std::move(*refusal));

@@ -241,7 +241,8 @@ void inlineProducers(Context& context, NodeId node)
 
 void run(Context& context)
 {
-    context.untilSettled([&] { context.forEachNode([&](NodeId node) { inlineProducers(context, node); }); });
+    context.untilSettled(
+        [&] { context.forEachCall({"einsum"}, [&](NodeId node) { inlineProducers(context, node); }); });
 }
 
 } // namespace

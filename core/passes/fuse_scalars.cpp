@@ -2,6 +2,8 @@
 ///
 ///     a = x * 2; e = einsum('ij,k->ijk', a, v); r = e * 3    =>    w = v * 6; r = einsum('ij,k->ijk', x, w)
 
+#include "core/ir/traversal.h"
+#include "core/passes/rewriting.h"
 #include "core/passes/scalar_group.h"
 #include "core/passes/sentences.h"
 #include "core/passes/table.h"
@@ -13,30 +15,21 @@ namespace fuselens::passes {
 
 namespace {
 
-/// One round over the graph: divides its linear nodes into groups, and collects the factor of each.
+/// One round over the graph: finds the group around each factor, and collects the factor of each.
 class Round {
 public:
     explicit Round(Context& context) : context_(context), graph_(context.graph()) {}
 
     void run()
     {
-        std::vector<NodeId> candidates;
-        bool hasScalars = false;
-        context_.forEachNode([&](NodeId node) {
-            if (std::optional<LinearNode> linear = linearNodeAt(context_, node)) {
-                hasScalars = hasScalars || linear->scalar;
-                candidates.push_back(node);
-                unclaimed_.emplace(node, std::move(*linear));
-            }
+        context_.forEachCall({"mul", "div", "floor_divide"}, [&](NodeId node) {
+            std::optional<LinearNode> linear = groupOf_.contains(node) ? std::nullopt : linearNodeAt(context_, node);
+            if (linear && (linear->scalar || linear->barrier))
+                grow(rootAbove(std::move(*linear)));
         });
-        // From the last, so that a node is first met as a member if it is one.
-        for (auto root = candidates.rbegin(); hasScalars && root != candidates.rend(); ++root) {
-            context_.progress().check();
-            if (auto entry = unclaimed_.extract(*root))
-                grow(std::move(entry.mapped()));
-        }
+        sortFromLast();
         remarkOnBorders();
-        // Also from the last: a Step changes only its own members and those who read its root.
+        // From the last, since a Step changes only its own members and those who read its root.
         for (const ScalarGroup& group : groups_) {
             if (!group.scalars.empty() && !group.members.front().linear.barrier)
                 collectFactor(context_, group);
@@ -44,16 +37,46 @@ public:
     }
 
 private:
-    std::optional<LinearNode> memberBehind(const LinearNode& user, const LinearNode::Operand& operand)
+    bool belongsTo(const LinearNode& user, const LinearNode::Operand& operand) const
     {
         const NodeId producer = graph_.producer(operand.value);
-        const auto found = unclaimed_.find(producer);
-        if (found == unclaimed_.end() || found->second.barrier || user.barrier
-            || std::cmp_not_equal(graph_.useCount(operand.value), operand.slots)
-            || graph_.blockOf(producer) != graph_.blockOf(user.node)
-            || graph_.node(producer).stage != graph_.node(user.node).stage)
-            return std::nullopt;
-        return std::move(unclaimed_.extract(found).mapped());
+        return !user.barrier && std::cmp_equal(graph_.useCount(operand.value), operand.slots)
+            && graph_.blockOf(producer) == graph_.blockOf(user.node)
+            && graph_.node(producer).stage == graph_.node(user.node).stage;
+    }
+
+    std::optional<LinearNode> memberBehind(const LinearNode& user, const LinearNode::Operand& operand)
+    {
+        std::optional<LinearNode> linear =
+            belongsTo(user, operand) ? linearNodeAt(context_, graph_.producer(operand.value)) : std::nullopt;
+        return linear && !linear->barrier ? linear : std::nullopt;
+    }
+
+    LinearNode rootAbove(LinearNode node)
+    {
+        while (!node.barrier) {
+            const ValueId result = graph_.node(node.node).result();
+            NodeId reader = graph_.uses(result).empty() ? NodeId() : graph_.uses(result).front().user;
+            if (isListConstruction(graph_, reader) && graph_.useCount(graph_.node(reader).result()) == 1)
+                reader = graph_.uses(graph_.node(reader).result()).front().user;
+            std::optional<LinearNode> user = reader ? linearNodeAt(context_, reader) : std::nullopt;
+            const auto owns = [&](const auto& operand) { return operand.value == result && belongsTo(*user, operand); };
+            if (!user || std::ranges::none_of(user->operands, owns))
+                break;
+            node = std::move(*user);
+        }
+        return node;
+    }
+
+    void sortFromLast()
+    {
+        std::ranges::sort(groups_, [&](const ScalarGroup& a, const ScalarGroup& b) {
+            return comesFirst(graph_, b.members.front().linear.node, a.members.front().linear.node);
+        });
+        for (std::size_t index = 0; index < groups_.size(); ++index) {
+            for (const ScalarGroup::Member& member : groups_[index].members)
+                groupOf_[member.linear.node] = index;
+        }
     }
 
     /// A barrier is a group of its own.
@@ -117,7 +140,6 @@ private:
 
     Context& context_;
     const Graph& graph_;
-    std::unordered_map<NodeId, LinearNode> unclaimed_;
     std::vector<ScalarGroup> groups_;
     std::unordered_map<NodeId, std::size_t> groupOf_;
 };

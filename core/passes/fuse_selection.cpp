@@ -16,14 +16,13 @@ namespace {
 
 void requirePeers(const Graph& graph, const std::vector<NodeId>& nodes, const analysis::Effects& effects)
 {
-    const std::unordered_set<NodeId> unsound = unsoundNodes(graph);
     for (const NodeId node : nodes) {
         const std::string name = mention(graph, node);
         if (graph.blockOf(node) != graph.blockOf(nodes.front()))
             throw Error(fmt::format("{} and {} are in different graphs.", mention(graph, nodes.front()), name));
         if (graph.node(node).stage != graph.node(nodes.front()).stage)
             throw Error(stageSentence(graph, nodes.front(), node));
-        if (unsound.contains(node))
+        if (!hasSoundEdges(graph, node))
             throw Error(fmt::format("{} has an edge that is missing or out of order. Mend that first.", name));
         if (effects.isOpaque(node))
             throw Error(fmt::format("Nothing is known of what {} does, so it is never moved.", name));

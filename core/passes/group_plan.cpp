@@ -16,10 +16,9 @@ namespace {
 
 constexpr Clustering::Index noVertex = NodeId::none;
 
-bool isCat(Context& context, NodeId node)
+bool isCat(Context& context, const ops::Call& call)
 {
-    const ops::Call call = context.call(node);
-    return call.is("cat") && !call.has(ops::Opaque | ops::InPlace) && context.isSound(node);
+    return call.is("cat") && !call.has(ops::Opaque | ops::InPlace) && context.isSound(call.id());
 }
 
 /// Whether it is a group that this pass could have made.
@@ -27,7 +26,8 @@ bool isPointwiseGroup(Context& context, NodeId id)
 {
     const Graph& graph = context.graph();
     const auto fits = [&](NodeId inner) {
-        return graph.node(inner).kind != NodeKind::Call || isPointwise(context, inner) || isCat(context, inner)
+        const ops::Call call = context.call(inner);
+        return call.node().kind != NodeKind::Call || isPointwise(context, call) || isCat(context, call)
             || isListConstruction(graph, inner);
     };
     return graph.node(id).form == Form::Group && Inliner::canInline(graph, id) && context.isSound(id)
@@ -44,7 +44,7 @@ bool comesFromCat(Context& context, ValueId value)
             static_cast<std::size_t>(std::ranges::find(producer.results, value) - producer.results.begin());
         value = graph.node(graph.output(producer.bodies.front())).operands.at(slot);
     }
-    return graph.producer(value) && isCat(context, graph.producer(value));
+    return graph.producer(value) && isCat(context, context.call(graph.producer(value)));
 }
 
 } // namespace
@@ -55,14 +55,13 @@ bool floats(const Graph& graph, NodeId node)
     return (record.kind == NodeKind::Constant || record.kind == NodeKind::Parameter) && record.operands.empty();
 }
 
-bool isPointwise(Context& context, NodeId node)
+bool isPointwise(Context& context, const ops::Call& call)
 {
-    const ops::Call call = context.call(node);
     if (!call.has(ops::Elementwise) || call.has(ops::Random | ops::Opaque | ops::Effect | ops::Bookkeeping)
         || call.node().results.size() != 1)
         return false;
     const Type& type = context.typeOf(call.node().result());
-    return (type.isTensor() || !type.isKnown()) && context.isSound(node);
+    return (type.isTensor() || !type.isKnown()) && context.isSound(call.id());
 }
 
 GroupPlan::GroupPlan(Context& context, BlockId block)
@@ -85,12 +84,17 @@ std::vector<Clustering::Vertex> GroupPlan::makeVertices()
             continue;
         }
         const Node& node = graph_.node(id);
-        const bool cat = isCat(context_, id);
+        const ops::Call call = context_.call(id);
+        const bool cat = isCat(context_, call);
+        if (call.is("split") || call.is("chunk"))
+            splits_.push_back(id);
         const ValueId list = cat && isListConstruction(graph_, previous) ? graph_.node(previous).result() : ValueId();
         if (list && graph_.useCount(list) == 1 && graph_.uses(list).front().user == id && context_.isSound(previous))
             vertices.pop_back();
         vertexAt_.push_back(static_cast<Index>(vertices.size()));
-        vertices.push_back({cat || isPointwise(context_, id) || isPointwiseGroup(context_, id), node.stage});
+        vertices.push_back({cat || isPointwise(context_, call) || isPointwiseGroup(context_, id), node.stage});
+        mayEndInCat_.resize(vertices.size());
+        mayEndInCat_.back() = cat || node.callsBody();
         previous = id;
     }
     return vertices;
@@ -107,7 +111,7 @@ std::vector<Clustering::Edge> GroupPlan::makeEdges(const std::vector<Clustering:
             continue;
         Kind kind = Kind::Ordering;
         if (dependence.kind == Dependence::Kind::Data && vertices[from].fusible && vertices[to].fusible)
-            kind = comesFromCat(context_, dependence.value) ? Kind::Barrier : Kind::Fusing;
+            kind = mayEndInCat_[from] && comesFromCat(context_, dependence.value) ? Kind::Barrier : Kind::Fusing;
         edges.push_back({from, to, kind});
         crossings_.push_back(dependence);
     }

@@ -7,7 +7,7 @@
 namespace fuselens::passes {
 
 /// Whether fuse-pointwise may put the node anywhere in a group: a known operator that works cell by cell on tensors.
-bool isPointwise(Context& context, NodeId node);
+bool isPointwise(Context& context, const ops::Call& call);
 
 /// Which nodes of one block fuse-pointwise will group, and where each group will run.
 class GroupPlan {
@@ -33,6 +33,7 @@ public:
     std::vector<Cluster> settle();
     /// As it was when the plan was made.
     const Dependences& dependences() const { return dependences_; }
+    const std::vector<NodeId>& splits() const { return splits_; }
 
 private:
     using Index = Clustering::Index;
@@ -48,6 +49,8 @@ private:
     Dependences dependences_;
     std::vector<Index> vertexAt_;       ///< For each place. A cat shares its vertex with its list.
     std::vector<Dependence> crossings_; ///< For each edge of the Clustering.
+    std::vector<bool> mayEndInCat_;     ///< For each vertex.
+    std::vector<NodeId> splits_;
     Clustering clustering_;
 };
 

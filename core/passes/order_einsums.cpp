@@ -56,7 +56,7 @@ void split(Context& context, EinsumCall call, const Extents& extents)
 
 void run(Context& context)
 {
-    context.forEachNode([&](NodeId node) {
+    context.forEachCall({"einsum"}, [&](NodeId node) {
         std::optional<EinsumCall> call = einsumAt(context, node);
         if (!call || call->operands.size() < 3)
             return;

@@ -108,7 +108,7 @@ std::string outsideRule(std::string_view pass, Context& context, const Pair& pai
 {
     if (pass == "fuse-pointwise") {
         const auto fits = [&](NodeId node) {
-            return isPointwise(context, node) || pair.graph.node(node).form == Form::Group
+            return isPointwise(context, context.call(node)) || pair.graph.node(node).form == Form::Group
                 || (node == pair.second && context.call(node).is("cat"));
         };
         return misfit(pair, fits, "is not an elementwise operator on tensors");
