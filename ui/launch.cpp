@@ -22,8 +22,8 @@ namespace {
 constexpr int badInput = 2;
 constexpr QSize offscreenSize(1560, 900);
 constexpr int pollMilliseconds = 50;
-/// A picture waits this long for value checks and charts, which can take minutes on a large model.
-constexpr int patienceMilliseconds = 10'000;
+/// Value checks can take minutes on a large model. A picture waits for the verdict on its Step, and less for the rest.
+constexpr int verdictMilliseconds = 60'000, patienceMilliseconds = 5'000;
 
 bool hasDisplay()
 {
@@ -49,6 +49,15 @@ int savePicture(MainWindow& window, const std::string& path)
     return 0;
 }
 
+int timeToWait(const Document& document)
+{
+    if (document.jobs().isIdle())
+        return 4 * pollMilliseconds;
+    const bool awaitsVerdict =
+        document.isOpen() && document.position() > 0 && document.valuesOfStep(document.position() - 1) == nullptr;
+    return awaitsVerdict ? verdictMilliseconds : patienceMilliseconds;
+}
+
 int takeScreenshot(MainWindow& window, std::optional<std::size_t> step, const std::string& path)
 {
     const Document& document = window.document();
@@ -64,7 +73,7 @@ int takeScreenshot(MainWindow& window, std::optional<std::size_t> step, const st
                 fail(fmt::format("--step {} is past the last Step, {}", *step, document.trace().stepCount())));
         } else if (!drawn.isValid()) {
             drawn.start();
-        } else if (drawn.hasExpired(document.jobs().isIdle() ? 4 * pollMilliseconds : patienceMilliseconds)) {
+        } else if (drawn.hasExpired(timeToWait(document))) {
             QApplication::exit(savePicture(window, path));
         }
     });

@@ -30,7 +30,8 @@ OperatorPalette::OperatorPalette(const Graph& graph, QWidget* parent)
     }
 
     setAttribute(Qt::WA_DeleteOnClose);
-    setFrameShape(StyledPanel);
+    setFrameStyle(Box | Plain);
+    setForegroundRole(QPalette::Mid);
     search_->setPlaceholderText(tr("Add an operator that reads the selection"));
     list_->setFocusPolicy(Qt::NoFocus);
     list_->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);

@@ -101,7 +101,7 @@ void TextPanel::list()
             editor_->setDiff(diff);
             editor_->showText(listing.text);
             editor_->setUnderlines(std::move(listing.underlines));
-            markSelection(!diff && !editor_->hasFocus());
+            markSelection(!diff);
             if (diff)
                 editor_->goToLine(1);
             refreshBar();

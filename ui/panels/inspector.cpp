@@ -81,6 +81,8 @@ Inspector::Inspector(Document& document, QWidget* parent)
     buttons_->addStretch();
     layout->addLayout(buttons_);
     stepHeading_->setProperty("role", "heading");
+    stepHeading_->setContentsMargins(0, 6, 0, 0);
+    stepHeading_->setIndent(0);
     layout->addWidget(stepHeading_);
     layout->addWidget(stepTable_);
     layout->addLayout(sections_);

@@ -69,7 +69,10 @@ struct Describer {
     {
         if (node.kind != NodeKind::Call)
             return {{oneLine(ops::operatorName(graph, id))}};
-        Passage passage{code(node.op.view())};
+        std::string_view op = node.op.view();
+        if (op.starts_with("torch.ops."))
+            op.remove_prefix(std::string_view("torch.ops.").size());
+        Passage passage{code(op)};
         if (node.module)
             append(passage, "\n", code(node.module->className.view()));
         return passage;

@@ -42,6 +42,9 @@ void RemarksPanel::refresh()
     remarks_.clear();
     trace_ = document_.isOpen() ? document_.cursor().sharedTrace() : nullptr;
     for (std::size_t stage = 0; trace_ && stage < trace_->runs().size(); ++stage) {
+        // The rest of a pass that an edit has split makes its Remarks again, if they still hold.
+        if (trace_->runs()[stage].stage.stepLimit)
+            continue;
         for (const trace::NotedRemark& noted : trace_->runs()[stage].remarks)
             remarks_.push_back(&noted);
     }

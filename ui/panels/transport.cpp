@@ -66,6 +66,9 @@ void Transport::fillToolbar(QToolBar& toolbar)
     slider_->setFocusPolicy(Qt::NoFocus);
     slider_->setMinimumWidth(60);
     slider_->setMaximumWidth(320);
+    QSizePolicy greedy = slider_->sizePolicy();
+    greedy.setHorizontalStretch(8);
+    slider_->setSizePolicy(greedy);
     toolbar.addWidget(slider_);
     counter_ = new QLabel;
     counter_->setContentsMargins(6, 0, 0, 0);

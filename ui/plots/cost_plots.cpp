@@ -15,7 +15,7 @@ namespace {
 using Role = PlotSeries::Role;
 using Shape = PlotSeries::Shape;
 
-constexpr std::size_t mostOperatorKinds = 9;
+constexpr std::size_t mostOperatorKinds = 8;
 /// The roofline's machine is a round one, for telling kernels that wait on memory from those that do not.
 constexpr double peakFlops = 20e12, peakBandwidth = 1e12;
 
@@ -55,42 +55,43 @@ PlotKind byStep(const QString& title, const PlotAxis& y, double (*figure)(const 
     return {title, PlotKind::Scope::Trace, make};
 }
 
-/// The two graphs that a chart compares: the input and the one on screen, or at the input, the last one.
-struct Pair {
-    struct Side {
-        const trace::State& state;
-        std::size_t position;
-        Role role;
+struct Side {
+    const trace::State& state;
+    std::size_t position;
+    Role role;
 
-        QString name() const { return position == 0 ? tr("Input") : tr("Step %1").arg(position); }
-    };
-
-    static std::vector<Side> of(const trace::Cursor& cursor)
-    {
-        const trace::Trace& trace = cursor.trace();
-        if (trace.stepCount() == 0)
-            return {{trace.input(), 0, Role::After}};
-        if (cursor.position() == 0)
-            return {{trace.input(), 0, Role::Before}, {trace.output(), trace.stepCount(), Role::After}};
-        return {{trace.input(), 0, Role::Before}, {cursor.after(), cursor.position(), Role::After}};
-    }
+    QString name() const { return position == 0 ? tr("Input") : tr("Step %1").arg(position); }
 };
+
+/// The graphs that a chart compares: the input and the one on screen, or at the input, the last one.
+std::vector<Side> sidesAt(const trace::Cursor& cursor)
+{
+    const trace::Trace& trace = cursor.trace();
+    if (trace.stepCount() == 0)
+        return {{trace.input(), 0, Role::After}};
+    if (cursor.position() == 0)
+        return {{trace.input(), 0, Role::Before}, {trace.output(), trace.stepCount(), Role::After}};
+    return {{trace.input(), 0, Role::Before}, {cursor.after(), cursor.position(), Role::After}};
+}
 
 Plot liveMemoryPlot(const trace::Cursor& cursor, NodeId, const Progress& progress)
 {
     Plot plot{.x = {.title = tr("Percent of the schedule")}, .y = {.title = tr("Live memory"), .unit = "B"}};
     QStringList peaks;
     bool complete = true, any = false;
-    for (const Pair::Side& side : Pair::of(cursor)) {
+    for (const Side& side : sidesAt(cursor)) {
         progress.check();
         const analysis::LiveMemory memory = analysis::liveMemory(side.state.graph, side.state.types);
         PlotSeries series{side.name(), Shape::Stairs, side.role};
-        const auto last = static_cast<double>(std::max<std::size_t>(memory.schedule.size(), 2) - 1);
         for (std::size_t index = 0; index < memory.schedule.size(); ++index) {
             const NodeId node = memory.schedule[index];
-            series.points.push_back({100 * static_cast<double>(index) / last, memory.bytes[index],
-                                     oneLine(nameOf(side.state.graph, node)), side.position, node});
+            if (side.state.graph.node(node).kind == NodeKind::Call)
+                series.points.push_back({static_cast<double>(series.points.size()), memory.bytes[index],
+                                         oneLine(nameOf(side.state.graph, node)), side.position, node});
         }
+        // Fusion shortens the schedule, so both are stretched to one length.
+        for (PlotPoint& point : series.points)
+            point.x *= 100 / std::max(static_cast<double>(series.points.size()) - 1, 1.0);
         plot.series.push_back(std::move(series));
         peaks << oneLine(scaled(memory.peak, "B"));
         complete = complete && memory.complete;
@@ -109,7 +110,7 @@ Plot operatorCountPlot(const trace::Cursor& cursor, NodeId, const Progress& prog
         std::array<double, 2> count{};
         std::array<NodeId, 2> first{};
     };
-    const std::vector<Pair::Side> sides = Pair::of(cursor);
+    const std::vector<Side> sides = sidesAt(cursor);
     std::map<std::string, Tally> byName;
     for (std::size_t side = 0; side < sides.size(); ++side) {
         const Graph& graph = sides[side].state.graph;
@@ -156,7 +157,7 @@ Plot rooflinePlot(const trace::Cursor& cursor, NodeId, const Progress& progress)
     };
     const double ridge = peakFlops / peakBandwidth;
     double lowest = ridge, highest = ridge;
-    for (const Pair::Side& side : Pair::of(cursor)) {
+    for (const Side& side : sidesAt(cursor)) {
         PlotSeries series{side.name(), Shape::Dots, side.role};
         for (const NodeId node : side.state.graph.nodes()) {
             progress.check();

@@ -83,7 +83,7 @@ public:
         setFocusPolicy(Qt::NoFocus);
         legend->setBorderPen(Qt::NoPen);
         legend->setFillOrder(QCPLegend::foColumnsFirst);
-        legend->setMargins({});
+        legend->setMargins({12, 0, 6, 0});
         legend->setIconSize(14, 8);
         plotLayout()->insertRow(0);
         plotLayout()->addElement(0, 0, legend);
@@ -121,7 +121,8 @@ public:
         }
         legend->simplify();
         legend->setVisible(legend->itemCount() > 1);
-        legend->setMaximumSize(QWIDGETSIZE_MAX, legend->visible() ? QWIDGETSIZE_MAX : 0);
+        // QCustomPlot takes QWIDGETSIZE_MAX for "not set", and an empty legend would then squeeze the chart.
+        legend->setMaximumSize(QWIDGETSIZE_MAX - 1, legend->visible() ? QWIDGETSIZE_MAX : 0);
         rescaleAxes();
         pad(*keyAxis(), plot.x);
         pad(*valueAxis(), plot.y);
@@ -195,8 +196,8 @@ private:
         axis.setLabel(axis.orientation() == Qt::Horizontal || wanted.unit.isEmpty() ? wanted.title : QString());
         axis.setLabelFont(font);
         axis.setLabelColor(colours.mutedText);
-        axis.setLabelPadding(1);
-        axis.setPadding(2);
+        axis.setLabelPadding(axis.orientation() == Qt::Horizontal ? 1 : 5);
+        axis.setPadding(4);
         axis.setTickLabelFont(font);
         axis.setTickLabelColor(colours.mutedText);
         axis.setBasePen(QPen(colours.boxBorder));

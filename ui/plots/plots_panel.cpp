@@ -32,6 +32,7 @@ PlotsPanel::PlotsPanel(Document& document, QWidget* parent)
     layout->setSpacing(0);
     layout->addWidget(heading_, 0, Qt::AlignLeft);
     layout->addWidget(view_, 1);
+    setMinimumHeight(15 * fontMetrics().height());
     menu_->addSeparator();
     menu_->addAction(tr("Save as image or CSV…"), view_, &PlotView::saveAs);
 

@@ -12,6 +12,7 @@ namespace fuselens::ui {
 namespace {
 
 constexpr QSize usualSize(1560, 900);
+constexpr QMargins frameAllowance(2, 28, 2, 4);
 const QString geometryKey = QStringLiteral("window/geometry");
 const QString stateKey = QStringLiteral("window/docks");
 
@@ -60,7 +61,7 @@ void Docks::restore()
     firstState_ = window_.saveState();
     const QSettings settings;
     if (!window_.restoreGeometry(settings.value(geometryKey).toByteArray()))
-        window_.resize(usualSize.boundedTo(window_.screen()->availableSize()));
+        window_.resize(usualSize.boundedTo(window_.screen()->availableSize().shrunkBy(frameAllowance)));
     window_.restoreState(settings.value(stateKey).toByteArray());
 }
 

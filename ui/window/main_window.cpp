@@ -121,7 +121,14 @@ void MainWindow::Parts::buildPanels()
     docks->add("pipeline", tr("Pipeline"), pipeline, Qt::LeftDockWidgetArea);
     docks->add("node", tr("Node"), inspector, Qt::RightDockWidgetArea);
     docks->add("chart", tr("Chart"), plots, Qt::RightDockWidgetArea, Docks::Heading::Grip);
-    docks->add("details", tr("Problems and details"), tabs, Qt::BottomDockWidgetArea, Docks::Heading::Grip);
+    QDockWidget* details =
+        docks->add("details", tr("Problems and details"), tabs, Qt::BottomDockWidgetArea, Docks::Heading::Grip);
+    // A list of notes does with a few lines; text and tables do not.
+    connect(tabs, &QTabWidget::currentChanged, details, [this, details] {
+        const int roomy = std::min(20 * tabs->fontMetrics().height(), window.height() / 3);
+        if (qobject_cast<NoteList*>(tabs->currentWidget()) == nullptr && details->height() < roomy)
+            window.resizeDocks({details}, {roomy}, Qt::Vertical);
+    });
 
     auto* remarks = new RemarksPanel(*document);
     window.addTab(tr("Problems"), problems);
@@ -146,7 +153,9 @@ void MainWindow::Parts::addOwnCommands()
     toolbar->addSeparator();
     transport->fillToolbar(*toolbar);
     auto* gap = new QWidget;
-    gap->setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Preferred);
+    QSizePolicy yielding(QSizePolicy::Expanding, QSizePolicy::Preferred);
+    yielding.setHorizontalStretch(1);
+    gap->setSizePolicy(yielding);
     toolbar->addWidget(gap);
     installCanvas(window);
     toolbar->addSeparator();

@@ -1,0 +1,447 @@
+#include "core/base/files.h"
+#include "core/ir/names.h"
+#include "core/ir/traversal.h"
+#include "core/trace/fragment.h"
+#include "tests/support/data.h"
+#include "tests/ui/support/shown_window.h"
+#include "ui/canvas/graph_view.h"
+#include "ui/editing/graph_edits.h"
+#include "ui/editing/rules_panel.h"
+#include "ui/editing/text_panel.h"
+#include "ui/panels/remarks_panel.h"
+#include "ui/workspace/recovery.h"
+
+#include <QApplication>
+#include <QDialogButtonBox>
+#include <QDir>
+#include <QLineEdit>
+#include <QMessageBox>
+#include <QPushButton>
+#include <QTest>
+#include <QTextBlock>
+#include <QUndoStack>
+
+#include <csignal>
+#include <random>
+#include <sys/resource.h>
+
+using namespace fuselens;
+using namespace fuselens::ui;
+using testing::ShownWindow;
+using testing::waitUntil;
+using Verb = trace::EditCommand::Verb;
+
+namespace {
+
+const std::string chain = "%x: f32[4,4] = input\n%a = torch.sin(%x)\n%b = torch.cos(%a)\n%m = torch.matmul(%b, %x)\n"
+                          "%c = torch.tanh(%m)\n%d = torch.abs(%c)\nreturn %d";
+
+void add(const ShownWindow& shown, const QString& name)
+{
+    shown.press(Qt::Key_I);
+    auto* search = QApplication::activePopupWidget()->findChild<QLineEdit*>();
+    QTest::keyClicks(search, name);
+    QTest::keyClick(search, Qt::Key_Return);
+    shown.settle();
+    shown.window().canvas().fit();
+    shown.settle();
+}
+
+void act(const ShownWindow& shown, Qt::Key key, Qt::KeyboardModifiers modifiers = {})
+{
+    shown.press(key, modifiers);
+    shown.settle();
+}
+
+void fillIn(const ShownWindow& shown, const QString& field, const QString& text)
+{
+    shown.find<QLineEdit>(field + "-field").setFocus();
+    shown.press(Qt::Key_A, Qt::ControlModifier);
+    shown.type(text);
+    act(shown, Qt::Key_Return);
+}
+
+void answer(const ShownWindow& shown, QMessageBox::StandardButton button)
+{
+    shown.whenAsked(
+        [button](QWidget& box) { QTest::mouseClick(static_cast<QMessageBox&>(box).button(button), Qt::LeftButton); });
+}
+
+void saveAs(const ShownWindow& shown, const QString& name)
+{
+    shown.find<Saving>().saveWorkspace(shown.path(name));
+    shown.rest();
+}
+
+void bypass(const ShownWindow& shown, std::string_view name)
+{
+    editNodes(shown.document(), "Bypass %1", {nodeNamed(shown.document().graph(), name)}, {Verb::Bypass});
+    shown.settle();
+}
+
+std::size_t einsumsAtTheEnd(const Document& document)
+{
+    const Graph& graph = document.trace().output().graph;
+    return static_cast<std::size_t>(std::ranges::count_if(
+        allNodes(graph), [&](NodeId node) { return graph.node(node).op.view().ends_with("einsum"); }));
+}
+
+void editAtRandom(Document& document, std::mt19937& random)
+{
+    const std::vector<NodeId> all = allNodes(document.graph());
+    const auto pick = [&](const auto& list) { return list[random() % list.size()]; };
+    const std::vector<NodeId> nodes{pick(all), pick(all)};
+    trace::EditCommand command{.verb = static_cast<Verb>(random() % 14), .slot = random() % 3};
+    if (command.verb == Verb::Add || command.verb == Verb::SetOperator)
+        command.text = pick(std::array{"input", "constant", "relu", "add", "einsum", "cat", "matmul", "sum"});
+    else if (command.verb == Verb::Rename)
+        command.text = "n" + std::to_string(random() % 50);
+    else if (command.verb == Verb::SetArguments)
+        command.text = pick(std::array{"%x", "%x, 2", "[%x, %x], dim=1", "", "(("});
+    else if (command.verb == Verb::SetType)
+        command.text = pick(std::array{"f32[4,4]", "i64[3]", "", "nonsense["});
+    else if (command.verb == Verb::Paste && document.graph().node(nodes[0]).kind != NodeKind::Output)
+        command.text = trace::fragmentOf(document.graph(), nodes);
+    editNodes(document, "Edit %1", nodes, command);
+}
+
+} // namespace
+
+class EditingTest : public QObject {
+    Q_OBJECT
+
+private slots:
+    void buildsAnEinsumChainFromNothing()
+    {
+        ShownWindow shown;
+        act(shown, Qt::Key_N, Qt::ControlModifier);
+        const QString empty = shown.lines();
+        for (int count = 0; count < 3; ++count)
+            add(shown, "input");
+        shown.clickNode("x");
+        shown.clickNode("x_1", Qt::ShiftModifier);
+        add(shown, "einsum");
+        add(shown, "einsum");
+        QCOMPARE(shown.document().cursor().verdict().errors, 1U);
+        shown.wire("x_2", "einsum_1", 1);
+        shown.clickNode("einsum_1");
+        act(shown, Qt::Key_O);
+        QVERIFY2(shown.lines().contains("%einsum_1 = torch.einsum(\"ij,jk->ik\", %einsum, %x_2)\nreturn %einsum_1"),
+                 qPrintable(shown.lines()));
+        QCOMPARE(shown.document().cursor().verdict().errors, 0U);
+        QCOMPARE(einsumsAtTheEnd(shown.document()), 1U);
+        act(shown, Qt::Key_Right);
+        QCOMPARE(shown.document().cursor().step()->pass.str(), "fuse-einsums");
+
+        act(shown, Qt::Key_Left);
+        shown.window().canvas().fit();
+        shown.settle();
+        shown.clickNode("einsum");
+        add(shown, "relu");
+        act(shown, Qt::Key_O);
+        QCOMPARE(einsumsAtTheEnd(shown.document()), 2U);
+        const QString remark = shown.find<RemarksPanel>().model()->index(0, 0).data().toString();
+        QVERIFY2(remark.startsWith("einsum + einsum_1") && remark.contains("relu"), qPrintable(remark));
+        const QString built = shown.lines();
+
+        for (int count = 0; count < 9; ++count)
+            shown.press(Qt::Key_Z, Qt::ControlModifier);
+        shown.settle();
+        QCOMPARE(shown.lines(), empty);
+        QVERIFY(!shown.window().isWindowModified());
+        for (int count = 0; count < 9; ++count)
+            shown.press(Qt::Key_Z, Qt::ControlModifier | Qt::ShiftModifier);
+        shown.settle();
+        QCOMPARE(shown.lines(), built);
+
+        shown.clickNode("relu");
+        shown.whenAsked([&](QWidget& dialog) {
+            dialog.findChild<QLineEdit*>("fileNameEdit")->setText(shown.path("chain"));
+            QTest::mouseClick(dialog.findChild<QDialogButtonBox*>()->button(QDialogButtonBox::Save), Qt::LeftButton);
+        });
+        shown.press(Qt::Key_S, Qt::ControlModifier);
+        shown.rest();
+        QVERIFY(!shown.window().isWindowModified());
+        shown.restart();
+        shown.clickButton("chain.fuselens");
+        shown.settle();
+        QCOMPARE(shown.messages(), "");
+        QCOMPARE(shown.lines(), built);
+        QCOMPARE(shown.document().position(), 9U);
+        QCOMPARE(shown.selected(), "relu");
+        QCOMPARE(shown.find<RemarksPanel>().model()->index(0, 0).data().toString(), remark);
+    }
+
+    void aThousandRandomMovesEndWhereTheyBegan()
+    {
+        const ShownWindow shown;
+        shown.openLines(chain, "cse,fuse-pointwise,dce");
+        Document& document = shown.document();
+        const Graph input = document.graph(), output = document.trace().output().graph;
+        std::mt19937 random(7);
+        int accepted = 0;
+        connect(&document, &Document::edited, this, [&] { ++accepted; });
+        for (int move = 0; move < 1000; ++move) {
+            // Painting every move would take most of the time.
+            shown.window().setUpdatesEnabled(move % 20 < 3);
+            if (const auto choice = random() % 10; choice < 5)
+                editAtRandom(document, random);
+            else if (choice < 7)
+                document.seek(random() % (document.trace().stepCount() + 1));
+            else
+                shown.press(Qt::Key_Z, choice < 9 ? Qt::ControlModifier : Qt::ControlModifier | Qt::ShiftModifier);
+            // Now and then the next move comes before this one has taken effect.
+            for (const bool waits = random() % 5 != 0; waits && !document.isSettled();)
+                QCoreApplication::processEvents(QEventLoop::WaitForMoreEvents);
+        }
+        shown.settle();
+        QVERIFY2(accepted > 150, qPrintable(QString::number(accepted)));
+        const Workspace reread = readWorkspace(shown.find<Saving>().snapshot()({}), {}, Commands::Withhold);
+        QCOMPARE(reread.source.notices, QStringList());
+
+        document.undoStack().setIndex(0);
+        shown.settle();
+        QVERIFY(document.trace().input().graph == input);
+        QVERIFY(document.trace().output().graph == output);
+        document.disconnect(this);
+    }
+
+    void changesANodeInTheInspector()
+    {
+        const ShownWindow shown;
+        shown.openLines(chain, "dce");
+        shown.clickNode("a");
+        shown.press(Qt::Key_F2);
+        fillIn(shown, "name", "first");
+        fillIn(shown, "operator", "relu");
+        QVERIFY2(shown.lines().contains(QRegularExpression("%first = \\S*relu\\(%x\\)")), qPrintable(shown.lines()));
+        fillIn(shown, "argument0", "%y");
+        QVERIFY2(shown.messages().contains("unknown value 'y'"), qPrintable(shown.messages()));
+        QCOMPARE(shown.document().undoStack().count(), 2);
+
+        shown.document().select({nodeNamed(shown.document().graph(), "x")});
+        fillIn(shown, "type", "f32[2,3]");
+        QCOMPARE(shown.document().cursor().findings().front().rule, "shape");
+    }
+
+    void anEditInMidPassSplitsIt()
+    {
+        const ShownWindow shown;
+        shown.openLines(chain, "fuse-pointwise");
+        act(shown, Qt::Key_Right);
+        bypass(shown, "m");
+        const std::vector<trace::Stage>& stages = shown.document().pipeline().stages;
+        QCOMPARE(stages.size(), 3U);
+        QCOMPARE(stages.front().stepLimit, 1U);
+        QCOMPARE(shown.document().position(), 2U);
+        QCOMPARE(shown.document().trace().verdict(shown.document().trace().stepCount()).ops, 1U);
+    }
+
+    void fusesCopiesAndExtractsASelection()
+    {
+        const ShownWindow shown;
+        shown.openLines(chain, "cse");
+        shown.clickNode("a");
+        shown.clickNode("m", Qt::ShiftModifier);
+        act(shown, Qt::Key_G);
+        QVERIFY(!shown.messages().isEmpty());
+        QCOMPARE(shown.document().undoStack().count(), 0);
+
+        shown.clickNode("b", Qt::ShiftModifier);
+        const Graph part = trace::extractNodes(shown.document().graph(), shown.document().cursor().after().types,
+                                               shown.document().selection());
+        QCOMPARE(part.nodeCount(), 5U);
+        shown.press(Qt::Key_C, Qt::ControlModifier);
+        act(shown, Qt::Key_G);
+        QCOMPARE(shown.document().cursor().verdict().ops, 3U);
+        act(shown, Qt::Key_G, Qt::ShiftModifier);
+        QCOMPARE(shown.document().cursor().verdict().ops, 5U);
+        act(shown, Qt::Key_V, Qt::ControlModifier);
+        QVERIFY2(shown.lines().contains("%m_1 = torch.matmul(%b_1, %x)"), qPrintable(shown.lines()));
+        act(shown, Qt::Key_Delete);
+        QCOMPARE(shown.document().cursor().verdict().ops, 5U);
+    }
+
+    void textReachesTheGraphOnlyWhenItIsWholeAndApplied()
+    {
+        const ShownWindow shown;
+        shown.openLines(chain, "dce");
+        auto& panel = shown.find<TextPanel>();
+        CodeEditor& editor = panel.editor();
+        shown.window().showPanel(&panel);
+        waitUntil([&] { return editor.blockCount() > 5; });
+        shown.clickNode("b");
+        QCOMPARE(editor.textCursor().block().text(), "%b = torch.cos(%a)");
+        editor.setFocus();
+        shown.press(Qt::Key_Down);
+        QCOMPARE(shown.selected(), "m");
+
+        const QString before = shown.lines();
+        shown.press(Qt::Key_End);
+        shown.press(Qt::Key_Return);
+        shown.type("%extra = torch.neg(%m");
+        waitUntil([&] { return !editor.underlines().empty(); });
+        QCOMPARE(editor.underlines().front().line, 6);
+        shown.press(Qt::Key_Return, Qt::ControlModifier);
+        shown.rest();
+        QCOMPARE(shown.lines(), before);
+
+        shown.type(")");
+        shown.press(Qt::Key_Return, Qt::ControlModifier);
+        waitUntil([&] { return !panel.hasDraft(); });
+        QCOMPARE(shown.selected(), "extra");
+        shown.document().seek(2);
+        shown.clickButton("Show the Step as a diff");
+        waitUntil([&] { return editor.isReadOnly(); });
+        QCOMPARE(editor.toPlainText().split('\n').filter(QRegularExpression("^[+−]")),
+                 QStringList{"− %extra = torch.neg(%m)"});
+    }
+
+    void rulesApplyAsTheyAreTyped()
+    {
+        const ShownWindow shown;
+        shown.openLines(chain, "fuse-patterns");
+        auto& panel = shown.find<RulesPanel>();
+        shown.window().showPanel(&panel);
+        panel.editor().setPlainText(QString::fromStdString(passes::printRules({{"wave", {"sin", "coz"}}})));
+        waitUntil([&] { return !panel.editor().underlines().empty(); });
+        QVERIFY(panel.editor().underlines().front().message.contains("cos"));
+        panel.editor().setPlainText(panel.editor().toPlainText().replace("coz", "cos"));
+        waitUntil([&] { return shown.document().trace().stepCount() == 1; });
+    }
+
+    void opensAWorkspaceOfVersion1()
+    {
+        const ShownWindow shown;
+        shown.open({.paths = {testing::dataPath("workspace/version1.fuselens")}});
+        QCOMPARE(shown.messages(), "");
+        QCOMPARE(shown.lines(), "%x: f32[2] = input\n%a = torch.sin(%x)\nreturn %a");
+        QCOMPARE(shown.selected(), "a");
+        QCOMPARE(shown.window().canvas().sides(), Sides::After);
+    }
+
+    void editsOutliveAChangeInThePasses()
+    {
+        const ShownWindow shown;
+        shown.openLines(chain, "fuse-pointwise");
+        act(shown, Qt::Key_End);
+        bypass(shown, "m");
+        const QString edited = shown.lines();
+        saveAs(shown, "old.fuselens");
+        const std::string path = shown.path("old.fuselens").toStdString();
+        writeFile(path, QString::fromStdString(readFile(path)).replace("fuse-pointwise", "retired-pass").toStdString());
+
+        shown.open({.paths = {path}});
+        QVERIFY(shown.messages().contains("restores the graph"));
+        act(shown, Qt::Key_End);
+        QCOMPARE(shown.lines(), edited);
+    }
+
+    void aWorkspaceHoldsItsDumpsAndWeights()
+    {
+        const ShownWindow shown;
+        shown.open({.paths = {testing::dataPath("pipelines/transposed_weight")}});
+        act(shown, Qt::Key_End);
+        const QString last = shown.lines();
+        saveAs(shown, "dumps.fuselens");
+        shown.open({.paths = {shown.path("dumps.fuselens").toStdString()}});
+        QCOMPARE(shown.document().pipeline().stages.size(), 4U);
+        QCOMPARE(shown.lines(), last);
+    }
+
+    void refusesADamagedOrLaterWorkspace()
+    {
+        const ShownWindow shown;
+        for (const auto& [bytes, why] : {std::pair("{\"fuselens_workspace\": 1, \"inp", "damaged"),
+                                         {"{\"fuselens_workspace\": 2}", "later Fuselens"},
+                                         {"{\"fuselens_workspace\": 1}", "damaged"},
+                                         {"[]", "not a Fuselens workspace"}}) {
+            writeFile(shown.path("bad.fuselens").toStdString(), bytes);
+            shown.open({.paths = {shown.path("bad.fuselens").toStdString()}});
+            QVERIFY2(shown.messages().contains(why), qPrintable(shown.messages()));
+            QVERIFY(!shown.document().isOpen());
+        }
+    }
+
+    void asksBeforeRunningASavedCommand()
+    {
+        const ShownWindow shown;
+        const QString sign = shown.path("ran.flg");
+        shown.open({.pasted = "flg 1 fx\n" + chain,
+                    .passes = "mine",
+                    .externalPasses = {"mine=cp {in.flg} " + sign.toStdString()}});
+        saveAs(shown, "command.fuselens");
+        QVERIFY(QFile::remove(sign));
+
+        shown.open({.paths = {shown.path("command.fuselens").toStdString()}});
+        shown.rest();
+        QVERIFY(shown.messages().contains("cp {in.flg}"));
+        QVERIFY(!QFile::exists(sign));
+        answer(shown, QMessageBox::Yes);
+        shown.clickButton("Run them…");
+        shown.settle();
+        QVERIFY(QFile::exists(sign));
+    }
+
+    void aFullDiskLeavesTheOldFile()
+    {
+        const ShownWindow shown;
+        shown.openLines(chain, "dce");
+        saveAs(shown, "work.fuselens");
+        const std::string old = readFile(shown.path("work.fuselens").toStdString());
+        bypass(shown, "a");
+
+        // A limit on the size of files makes writing fail part of the way through, as a full disk does.
+        rlimit usual{};
+        getrlimit(RLIMIT_FSIZE, &usual);
+        const rlimit tight{100, usual.rlim_max};
+        std::signal(SIGXFSZ, SIG_IGN);
+        setrlimit(RLIMIT_FSIZE, &tight);
+        saveAs(shown, "work.fuselens");
+        setrlimit(RLIMIT_FSIZE, &usual);
+
+        QVERIFY2(shown.messages().startsWith("Nothing was saved") && shown.messages().contains("work.fuselens"),
+                 qPrintable(shown.messages()));
+        QCOMPARE(readFile(shown.path("work.fuselens").toStdString()), old);
+        QVERIFY(shown.window().isWindowModified());
+    }
+
+    void closingAsksAboutUnsavedWork()
+    {
+        const ShownWindow shown;
+        shown.openLines(chain, "dce");
+        saveAs(shown, "work.fuselens");
+        bypass(shown, "a");
+        answer(shown, QMessageBox::Cancel);
+        QVERIFY(!shown.window().close());
+        answer(shown, QMessageBox::Save);
+        QVERIFY(shown.window().close());
+        QVERIFY(readFile(shown.path("work.fuselens").toStdString()).find("bypass") != std::string::npos);
+    }
+
+    void offersToRecoverAfterAKill()
+    {
+        ShownWindow shown;
+        shown.openLines(chain, "dce");
+        bypass(shown, "a");
+        const QString edited = shown.lines();
+        const auto copies = [] { return QDir(Recovery::folder()).entryInfoList({"*.fuselens"}); };
+        waitUntil([&] { return !copies().isEmpty(); });
+        shown.find<Recovery>().offer();
+        QCOMPARE(shown.messages(), "");
+
+        // What a kill leaves is a copy that no running process holds.
+        QVERIFY(QFile::copy(copies().front().filePath(), Recovery::folder() + "/left.fuselens"));
+        shown.restart();
+        shown.find<Recovery>().offer();
+        shown.clickButton("Recover");
+        shown.settle();
+        QCOMPARE(shown.lines(), edited);
+        QVERIFY(shown.window().isWindowModified());
+        shown.restart();
+        QVERIFY(copies().isEmpty());
+    }
+};
+
+QTEST_MAIN(EditingTest)
+#include "editing_test.moc"
