@@ -16,8 +16,13 @@ constexpr std::uint32_t unset = NodeId::none;
 constexpr std::size_t smallBoxes = 100, smallLinks = 400;
 constexpr std::uint32_t longestSpan = 128, hubDegree = 8;
 constexpr std::uint32_t crowdDegree = 24, longestSpanInCrowd = 10;
-constexpr std::uint32_t fewestInBand = 8, fewestByChoice = 24, mostByChoice = 120, mostInBand = 200;
-constexpr std::uint32_t narrowCut = 4, mostCellsInBand = 480;
+constexpr std::uint32_t fewestInBand = 8, fewestByChoice = 24, mostByChoice = 120;
+constexpr std::uint32_t narrowCut = 4;
+
+struct Budget {
+    std::uint32_t boxes = 0, cells = 0;
+};
+constexpr Budget bandBudget{200, 480}, wholeGraphBudget{320, 2400};
 
 /// The arcs that end at each box, as the boxes that they start from.
 class Operands {
@@ -225,19 +230,19 @@ std::size_t flavourOf(const Graph& graph, BoxKey key)
 
 /// The most boxes that a band from `start` may take. dot places a cell for each line in each row, and its time grows
 /// faster than their number.
-std::uint32_t roomFrom(const Sequence& sequence, const Numbers& live, std::uint32_t start)
+std::uint32_t roomFrom(const Sequence& sequence, const Numbers& live, std::uint32_t start, Budget budget)
 {
     auto entry = std::ranges::lower_bound(sequence.links, start, {}, [](const auto& each) { return each.arc.to; });
-    std::array<std::uint32_t, mostInBand> rowOf{};
+    Numbers rowOf(budget.boxes);
     std::uint32_t room = 0;
-    for (std::uint32_t lines = 0, rows = 0; start + room < sequence.boxes.size() && room < mostInBand; ++room) {
+    for (std::uint32_t lines = 0, rows = 0; start + room < sequence.boxes.size() && room < budget.boxes; ++room) {
         for (; entry != sequence.links.end() && entry->arc.to == start + room; ++entry) {
             if (!entry->stub && entry->arc.from >= start)
                 rowOf[room] = std::max(rowOf[room], rowOf[entry->arc.from - start] + 1);
         }
         rows = std::max(rows, rowOf[room] + 1);
         lines += live[start + room];
-        if (room >= fewestInBand && lines * rows / (room + 1) > mostCellsInBand && sequence.boxes.size() > smallBoxes)
+        if (room >= fewestInBand && lines * rows / (room + 1) > budget.cells && sequence.boxes.size() > smallBoxes)
             break;
     }
     return room;
@@ -269,7 +274,7 @@ void cut(Sequence& sequence, const Graph& graph)
 
     sequence.cuts = {0};
     for (std::uint32_t start = 0; start < count; sequence.cuts.push_back(start)) {
-        const std::uint32_t room = roomFrom(sequence, live, start);
+        const std::uint32_t room = roomFrom(sequence, live, start, bandBudget);
         if (start + room == count && room <= smallBoxes) {
             start = count;
             continue;
@@ -277,6 +282,10 @@ void cut(Sequence& sequence, const Graph& graph)
         const std::uint32_t narrow = best(start + std::min(fewestByChoice, room), start + std::min(mostByChoice, room));
         start = live[narrow] <= narrowCut ? narrow : best(start + room / 2, start + room);
     }
+    // Lines tangle at a wide cut, so a graph that has one stays whole if dot can afford it.
+    const bool wide = std::ranges::any_of(sequence.cuts, [&](std::uint32_t at) { return live[at] > narrowCut; });
+    if (wide && roomFrom(sequence, live, 0, wholeGraphBudget) == count)
+        sequence.cuts = {0, count};
 }
 
 } // namespace
