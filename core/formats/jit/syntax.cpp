@@ -120,7 +120,7 @@ std::optional<Attribute> constantOf(Scanner text, const Type& type)
     const auto shape = type.staticShape();
     if (whole == "<Tensor>")
         return shape ? std::optional(Attribute::tensor(Tensor::elided(type.dtype, *shape))) : std::nullopt;
-    const Attribute value = literalOf(text);
+    Attribute value = literalOf(text);
     if (whole.starts_with('{') && value.asNumber()) {
         const DType dtype = type.dtype != DType::Unknown ? type.dtype : value.asInt() ? DType::I64 : DType::F64;
         const Tensor::Extents extents = type.cellCount() == 1 ? *shape : Tensor::Extents();
