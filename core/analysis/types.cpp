@@ -19,7 +19,24 @@ struct Types::ValueFacts {
     Type type;
     /// It lies downstream of a fault or of a stale annotation, where declared types are not to be believed.
     bool doubtful = false;
+    /// Of the declared type, which is all that a user sees if it comes too early.
+    std::size_t declaredHash = 0;
 };
+
+namespace {
+
+std::size_t hashOf(const Type& type)
+{
+    std::size_t hash = mixHash(static_cast<std::size_t>(type.kind), static_cast<std::size_t>(type.dtype));
+    for (std::size_t axis = 0; type.shape && axis < type.shape->size(); ++axis)
+        hash = mixHash(mixHash(hash, static_cast<std::size_t>((*type.shape)[axis].number())),
+                       (*type.shape)[axis].expression().hash());
+    for (const Type& element : type.elements)
+        hash = mixHash(hash, hashOf(element));
+    return mixHash(hash, type.shape ? 1 : 0);
+}
+
+} // namespace
 
 /// One round of inference: over a whole graph, or from some touched nodes for as far as their changes reach.
 class Inference final : public ops::Machine {
@@ -259,6 +276,7 @@ private:
         const Type& declared = graph_.value(value).type;
         auto facts = std::make_shared<Types::ValueFacts>();
         facts->doubtful = doubtful_;
+        facts->declaredHash = hashOf(declared);
         facts->type = datum.type();
         const bool consults = declared.isKnown() && (isSource || types_.annotations_ == Types::Annotations::FillIn);
         if (consults && contradicts(facts->type, declared))
@@ -285,8 +303,8 @@ private:
             return false;
         std::shared_ptr<Types::ValueFacts> facts = factsFor(value, std::move(datum), isSource);
         const Types::ValueFacts* old = types_.values_[value.index].get();
-        if (old != nullptr && old->doubtful == facts->doubtful && old->type == facts->type
-            && old->datum == facts->datum)
+        if (old != nullptr && old->doubtful == facts->doubtful && old->declaredHash == facts->declaredHash
+            && old->type == facts->type && old->datum == facts->datum)
             return false;
         if (old != nullptr || !fromScratch_)
             markUsers(value);

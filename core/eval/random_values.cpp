@@ -122,8 +122,9 @@ Recipe integerRecipe(Recipe recipe, const Type& declared, const std::vector<Read
         const std::int64_t count = std::int64_t{1} << (declared.bits == 1 ? 3 : std::min<int>(declared.bits, 16));
         recipe.lowest = declared.unsignedBits ? 0 : -count / 2;
         recipe.highest = recipe.lowest + count - 1;
-    } else if (recipe.lowest == 1 || readings.empty() || !recipe.name.ends_with("mask")) {
-        recipe.highest = recipe.lowest == 1 || infoOf(recipe.type.dtype()).bits < 32 ? 7 : 1;
+    } else if (recipe.lowest == 1 || infoOf(recipe.type.dtype()).bits < 32) {
+        // Wider integers stay 0 or 1, since they may become indices further on.
+        recipe.highest = 7;
     }
     return recipe;
 }

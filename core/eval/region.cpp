@@ -186,8 +186,14 @@ void Region::findProbes()
     std::set<Use> uses;
     for (const std::size_t side : {before, after}) {
         for (const NodeId id : members_) {
-            for (const ValueId result : holds(side, id) ? graph(side).node(id).results : std::vector<ValueId>())
-                uses.insert(graph(side).uses(result).begin(), graph(side).uses(result).end());
+            if (!holds(side, id))
+                continue;
+            // A write also reaches those who read its storage under an older name.
+            std::vector<ValueId> visible = hasWrites_ ? aliasedOperands(graph(side), id) : std::vector<ValueId>();
+            std::erase_if(visible, [&](ValueId value) { return ops::literalOf(graph(side), value).has_value(); });
+            std::ranges::copy(graph(side).node(id).results, std::back_inserter(visible));
+            for (const ValueId value : visible)
+                uses.insert(graph(side).uses(value).begin(), graph(side).uses(value).end());
         }
     }
     for (const NodeId id : rewired_) {
@@ -284,7 +290,9 @@ bool Region::widen()
 {
     const std::size_t count = members_.size();
     std::erase_if(rewired_, [&](NodeId id) {
-        return graph(after).node(id).kind != NodeKind::Output && members_.insert(id).second;
+        const bool runs =
+            graph(after).node(id).kind != NodeKind::Output && !hasWithin(graph(after), id, ops::Opaque | ops::Random);
+        return runs && members_.insert(id).second;
     });
     for (const Graph* current : graphs_)
         addBetween(*current);

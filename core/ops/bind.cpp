@@ -9,6 +9,9 @@ namespace fuselens::ops {
 
 namespace {
 
+/// Past this, an ONNX operator may have gained inputs that its signature here lacks.
+constexpr std::int64_t newestOpset = 23;
+
 /// Keywords that any torch function may take and that change no value.
 bool isHarmless(std::string_view keyword)
 {
@@ -81,7 +84,8 @@ private:
         const Spelling& spelling =
             resolveSpelling(isModule ? node_.module->className : node_.op, node_.form, graph_.dialect());
         const Signature* wrong = nullptr;
-        bool unfamiliar = spelling.partial || isScriptBuiltin(graph_, node_);
+        const bool isNewer = graph_.dialect() == Dialect::Onnx && opsetOf(graph_) > newestOpset;
+        bool unfamiliar = spelling.partial || isNewer || isScriptBuiltin(graph_, node_);
         for (const Signature* signature : spelling.candidates) {
             if (signature->sinceOpset > 0 && signature->sinceOpset > opsetOf(graph_))
                 continue;

@@ -36,7 +36,8 @@ def python(program, arguments):
 
 
 def torchscript(program, arguments):
-    graph = torch.jit.trace(lambda *inner: tuple(tree_leaves(program(*inner))), tuple(arguments), check_trace=False).graph
+    traced = torch.jit.trace(lambda *inner: tuple(tree_leaves(program(*inner))), tuple(arguments), check_trace=False)
+    graph = traced.graph
     if "[ CPU" in str(graph) or "<Tensor>" in str(graph):
         pytest.skip("TorchScript prints tensor constants rounded, or not at all")
     return str(graph), dict(zip((value.debugName() for value in graph.inputs()), arguments))

@@ -90,11 +90,15 @@ ValuesPanel::ValuesPanel(Document& document, QWidget* parent)
 
 void ValuesPanel::showEvent(QShowEvent* /*event*/)
 {
+    // The tabs share one height, and the others make do with less.
+    constexpr int lines = 12;
+    setMinimumHeight(lines * fontMetrics().height());
     refresh();
 }
 
 void ValuesPanel::hideEvent(QHideEvent* /*event*/)
 {
+    setMinimumHeight(0);
     job_.cancel();
     explain({});
 }
@@ -145,7 +149,7 @@ void ValuesPanel::present(int index)
 {
     const Reading& reading = readings_.at(static_cast<std::size_t>(index));
     model_->show(reading.type.dtype, reading.shape, reading.cells);
-    histogram_->setPlot(reading.histogram);
+
     Passage passage;
     if (readings_.size() == 1)
         passage.push_back({reading.name, Ink::Text, true});
@@ -161,6 +165,7 @@ void ValuesPanel::present(int index)
     summary_->setPassage(std::move(passage));
     chooser_->setVisible(readings_.size() > 1);
     body_->show();
+    histogram_->setPlot(reading.histogram);
 }
 
 void ValuesPanel::copyCells() const

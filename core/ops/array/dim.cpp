@@ -40,12 +40,10 @@ std::string textOf(const Polynomial& polynomial)
             term += (term.empty() ? "" : "*") + factor;
         text += term;
     };
-    for (const auto& [factors, coefficient] : polynomial) {
-        if (!factors.empty())
-            append(factors, coefficient);
-    }
-    if (const auto constant = polynomial.find({}); constant != polynomial.end())
-        append({}, constant->second);
+    std::vector<std::pair<Monomial, std::int64_t>> terms(polynomial.begin(), polynomial.end());
+    std::ranges::stable_sort(terms, std::greater(), [](const auto& term) { return term.first.size(); });
+    for (const auto& [factors, coefficient] : terms)
+        append(factors, coefficient);
     return text;
 }
 

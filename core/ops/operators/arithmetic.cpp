@@ -80,7 +80,7 @@ bool isTracedNumber(const Args& args, const Array& array)
 /// Before opset 7, ONNX lines the second operand up with the first at `axis`.
 Array secondOperand(const Args& args)
 {
-    const Array other = args.tensor("other");
+    Array other = args.tensor("other");
     if (!args.given("axis"))
         return isTracedNumber(args, other) ? other.asWeak() : other;
     const Array input = args.input();
@@ -97,16 +97,32 @@ bool mayBeNoTensor(const Args& args)
     return (a.isUnknown() || b.isUnknown()) && !a.isTensor() && !b.isTensor();
 }
 
+/// Sizes are Python numbers, so inference computes with those even where it keeps no cells of tensors.
+Datum mapNumbers(const CellRule& rule, const Datum& a, const Datum& b)
+{
+    const Context keepingScalars(Dialect::TorchScript);
+    return mapCells(rule, a.array(), b.array());
+}
+
+bool infersPython(const Args& args)
+{
+    return !context().evaluating() && context().dialect == Dialect::Fx && args.call().signature()->space != "torch";
+}
+
 Datum combine(const CellRule& rule, const Args& args)
 {
     if (mayBeNoTensor(args))
         return {};
+    if (args["input"].isNumber() && args["other"].isNumber() && infersPython(args))
+        return mapNumbers(rule, args["input"], args["other"]);
     Array other = secondOperand(args);
     if (args.given("alpha") && !(args["alpha"] == Dim(1)))
         other = args.tensor("alpha").asWeak() * other;
     Array result = mapCells(rule, args.input(), other);
     // torch.mul(2, 3) is a tensor, whereas TorchScript's aten::mul of two ints is an int.
-    const bool makesTensor = context().dialect == Dialect::Fx && args.call().signature()->space == "torch";
+    const Signature& signature = *args.call().signature();
+    const bool makesTensor =
+        context().dialect == Dialect::Fx && signature.space == "torch" && !signature.name.starts_with("sym_");
     return makesTensor && result.isWeak() ? cast(result, isFloat(result.dtype()) ? DType::F32 : result.dtype())
                                           : result;
 }
@@ -366,6 +382,8 @@ void enterCasts(Table& table)
 
 Datum unaryRule(const Args& args)
 {
+    if (args["input"].isNumber() && infersPython(args))
+        return mapNumbers(args.cells(), args["input"], args["input"]);
     return args["input"].isUnknown() ? Datum() : mapCells(args.cells(), args.input());
 }
 

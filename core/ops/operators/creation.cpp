@@ -55,7 +55,8 @@ Datum range(const Args& args)
     Dim count;
     if (isInteger(common))
         count = floorDivide(args.size("start") - args.size("end"), args.size("step")) * -1;
-    else if (start.hasNumbers() && end.hasNumbers() && step.hasNumbers())
+    else if (start.isWeak() ? end.isWeak() && step.isWeak()
+                            : start.hasNumbers() && end.hasNumbers() && step.hasNumbers())
         count = truncated(std::ceil((args.number("end") - args.number("start")) / args.number("step")));
     if (count.isNumber())
         count = greatest(count, 0);

@@ -38,7 +38,7 @@ Array scaledBy(const Array& array, const Args& args, std::string_view factor)
 /// alpha times `product`, plus beta times `addend`.
 Array accumulate(const Array& product, const std::optional<Array>& addend, const Args& args)
 {
-    const Array scaled = scaledBy(product, args, "alpha");
+    Array scaled = scaledBy(product, args, "alpha");
     if (!addend)
         return scaled;
     const Array term = expand(*addend, product.dims());

@@ -77,7 +77,7 @@ Datum quantizeDynamically(const Args& args)
 /// An operand less its zero point, which may run along `axis`.
 Array centred(const Args& args, const std::string& name, std::int64_t axis)
 {
-    const Array operand = cast(args.tensor(name), DType::I32);
+    Array operand = cast(args.tensor(name), DType::I32);
     const std::optional<Array> zero = args.optionalTensor(name + "_zero");
     if (!zero)
         return operand;

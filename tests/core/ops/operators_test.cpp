@@ -149,9 +149,9 @@ private slots:
     void simplifiesSymbolicExtents()
     {
         const auto dim = [](const char* text) { return ops::Dim(Extent(Symbol(text))); };
-        QCOMPARE(toString(floorDivide(dim("8*s0*(2*s1 - 1)"), 4)), "4*s0*s1 - 2*s0");
-        QCOMPARE(toString(floorDivide(dim("(s0 + 1)**2"), dim("s0 + 1"))), "s0 + 1");
-        QCOMPARE(toString(floorDivide(dim("s0 - 1"), 2)), "((s0 - 1)//2)");
+        QCOMPARE(ops::toString(floorDivide(dim("8*s0*(2*s1 - 1)"), 4)), "4*s0*s1 - 2*s0");
+        QCOMPARE(ops::toString(floorDivide(dim("(s0 + 1)**2"), dim("s0 + 1"))), "s0 + 1");
+        QCOMPARE(ops::toString(floorDivide(dim("s0 - 1"), 2)), "((s0 - 1)//2)");
         QVERIFY((dim("s0") - dim("s0")).is(0));
         QVERIFY((ops::Dim(std::int64_t{1} << 62) * 4).isUnknown());
     }
