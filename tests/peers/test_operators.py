@@ -66,7 +66,7 @@ def require_agreement(fuselens, folder, words, expected):
 @pytest.mark.parametrize("spelling", [aten, core_aten, python, torchscript])
 @pytest.mark.parametrize("name", PROGRAMS)
 def test_values_and_types(fuselens, tmp_path, name, spelling):
-    if name.startswith("gradient_") and spelling in (python, torchscript):
+    if (name.startswith("gradient_") or name.endswith("_backward")) and spelling in (python, torchscript):
         pytest.skip("only ATen graphs hold backward operators")
     program, *makers = PROGRAMS[name]
     arguments = [make() for make in makers]
