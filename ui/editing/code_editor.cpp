@@ -3,6 +3,7 @@
 #include "ui/panels/passage.h"
 #include "ui/theme/theme.h"
 
+#include <QBoxLayout>
 #include <QHelpEvent>
 #include <QRegularExpression>
 #include <QScopedValueRollback>
@@ -71,6 +72,21 @@ CodeEditor::CodeEditor(QWidget* parent) : QPlainTextEdit(parent)
         if (std::exchange(caretLine_, line) != line && !quiet_)
             emit lineChosen(line);
     });
+}
+
+void CodeEditor::placeIn(QWidget& panel, QWidget* status, std::initializer_list<QWidget*> controls)
+{
+    auto* bar = new QHBoxLayout;
+    bar->setContentsMargins(10, 2, 10, 3);
+    bar->setSpacing(6);
+    bar->addWidget(status, 1, Qt::AlignVCenter);
+    for (QWidget* control : controls)
+        bar->addWidget(control);
+    auto* layout = new QVBoxLayout(&panel);
+    layout->setContentsMargins({});
+    layout->setSpacing(0);
+    layout->addWidget(this);
+    layout->addLayout(bar);
 }
 
 void CodeEditor::showText(const QString& text)

@@ -32,6 +32,9 @@ public:
     /// Puts the caret there without emitting lineChosen().
     void goToLine(int line);
 
+    /// Fills `panel` with this editor, over a bar that has `status` at the left and `controls` at the right.
+    void placeIn(QWidget& panel, QWidget* status, std::initializer_list<QWidget*> controls);
+
 signals:
     void typed();
     /// The user moved the caret to another line.

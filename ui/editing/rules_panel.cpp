@@ -4,7 +4,6 @@
 #include "core/base/wording.h"
 #include "ui/panels/passage.h"
 
-#include <QBoxLayout>
 #include <QPushButton>
 
 namespace fuselens::ui {
@@ -20,15 +19,7 @@ RulesPanel::RulesPanel(Document& document, QWidget* parent)
       reset_(new QPushButton(tr("Use the built-in rules")))
 {
     editor_->setObjectName("rules-text");
-    auto* bar = new QHBoxLayout;
-    bar->setContentsMargins(10, 2, 10, 3);
-    bar->addWidget(status_, 1, Qt::AlignVCenter);
-    bar->addWidget(reset_);
-    auto* layout = new QVBoxLayout(this);
-    layout->setContentsMargins({});
-    layout->setSpacing(0);
-    layout->addWidget(editor_);
-    layout->addLayout(bar);
+    editor_->placeIn(*this, status_, {reset_});
 
     pause_.setSingleShot(true);
     pause_.setInterval(typingPause);

@@ -3,7 +3,6 @@
 #include "core/trace/edits.h"
 #include "ui/panels/passage.h"
 
-#include <QBoxLayout>
 #include <QCheckBox>
 #include <QPushButton>
 #include <QScopedValueRollback>
@@ -29,18 +28,7 @@ TextPanel::TextPanel(Document& document, QWidget* parent)
     diff_->setFocusPolicy(Qt::TabFocus);
     apply_->setProperty("primary", true);
     apply_->setToolTip(tr("Ctrl+Enter"));
-    auto* bar = new QHBoxLayout;
-    bar->setContentsMargins(10, 2, 10, 3);
-    bar->setSpacing(6);
-    bar->addWidget(status_, 1, Qt::AlignVCenter);
-    bar->addWidget(diff_);
-    bar->addWidget(revert_);
-    bar->addWidget(apply_);
-    auto* layout = new QVBoxLayout(this);
-    layout->setContentsMargins({});
-    layout->setSpacing(0);
-    layout->addWidget(editor_);
-    layout->addLayout(bar);
+    editor_->placeIn(*this, status_, {diff_, revert_, apply_});
 
     pause_.setSingleShot(true);
     job_.onFailed = [this](const QString& message) { refreshBar(message, true); };

@@ -1,6 +1,7 @@
 #include "ui/panels/inspector.h"
 
 #include <QBoxLayout>
+#include <QEvent>
 #include <QGridLayout>
 #include <QLabel>
 #include <QMenu>
@@ -30,14 +31,15 @@ public:
         while (rows_.size() < facts.size()) {
             const auto row = static_cast<int>(rows_.size());
             rows_.push_back({new PassageLabel(2), new PassageLabel(mostLines)});
+            rows_.back().label->setFixedWidth(labelWidth());
             grid_->addWidget(rows_.back().label, row, 0);
             grid_->addWidget(rows_.back().text, row, 1);
         }
-        const int labelWidth = fontMetrics().horizontalAdvance(Inspector::tr("Comes from")) + 3;
+
         for (std::size_t index = 0; index < rows_.size(); ++index) {
             const Row& row = rows_[index];
             if (index < facts.size()) {
-                row.label->setFixedWidth(labelWidth);
+
                 row.label->setPassage({{facts[index].label, Ink::Muted}});
                 row.text->setPassage(std::move(facts[index].text));
             }
@@ -56,7 +58,18 @@ public:
         return nullptr;
     }
 
+protected:
+    void changeEvent(QEvent* event) override
+    {
+        if (event->type() != QEvent::FontChange)
+            return;
+        for (const Row& row : rows_)
+            row.label->setFixedWidth(labelWidth());
+    }
+
 private:
+    int labelWidth() const { return fontMetrics().horizontalAdvance(Inspector::tr("Comes from")) + 3; }
+
     struct Row {
         PassageLabel* label;
         PassageLabel* text;

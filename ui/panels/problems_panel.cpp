@@ -96,7 +96,9 @@ void ProblemsPanel::refresh()
     const std::size_t count = findings_.size() + listed_.size();
     setNotes(
         count, [this](std::size_t row) { return noteAt(row); },
-        tr("Lint finds nothing at this Step, and no Step is known to go wrong."));
+        !document_.isOpen() || document_.cursor().verdict().judged
+            ? tr("Lint finds nothing at this Step, and no Step is known to go wrong.")
+            : tr("This graph lies between two dumps, so it is not linted. No dump is known to go wrong."));
     emit titleChanged(tr("Problems %1").arg(grouped(static_cast<double>(count))));
 }
 

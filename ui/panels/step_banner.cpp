@@ -29,6 +29,8 @@ Passage inputSentence(const Document& document)
     if (trace.stepCount() > 0)
         passage.push_back({StepBanner::tr("Press the right arrow key to go through %1.")
                                .arg(oneLine(counted(trace.stepCount(), "Step")))});
+    else if (trace.verdict(0).ops == 0)
+        passage.push_back({StepBanner::tr("Press I to add an input or an operator.")});
     else if (document.pipeline().stages.empty())
         passage.push_back({StepBanner::tr("Add a pass to see what it does.")});
     else if (document.isComplete())

@@ -72,6 +72,7 @@ void Transport::fillToolbar(QToolBar& toolbar)
     toolbar.addWidget(slider_);
     counter_ = new QLabel;
     counter_->setContentsMargins(6, 0, 0, 0);
+    counter_->setSizePolicy(QSizePolicy::Fixed, QSizePolicy::Preferred);
     toolbar.addWidget(counter_);
     connect(slider_, &QSlider::valueChanged, this, [this](int value) {
         setPlaying(false);
@@ -131,7 +132,9 @@ void Transport::refresh()
         return tr("Step <b>%1</b> of %2").arg(grouped(static_cast<double>(at)), grouped(static_cast<double>(count)));
     };
     // As wide as it will ever be, so that the slider keeps its length under the pointer.
-    counter_->setFixedWidth(counter_->fontMetrics().horizontalAdvance(caption(count).remove("</b>")));
+    counter_->setText(caption(count));
+    counter_->setMinimumWidth(0);
+    counter_->setMinimumWidth(counter_->sizeHint().width());
     counter_->setText(caption(position));
 }
 
