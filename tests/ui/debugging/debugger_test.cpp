@@ -125,11 +125,17 @@ private slots:
         QVERIFY(window_->findChild<ProvenanceSection*>()->text().startsWith(
             "In the input: batch_norm\nWritten at: batchnorm.py:194"));
 
-        const Plot& plot = window_->findChild<PlotView*>()->plot();
-        const auto faults = std::ranges::find(plot.series, PlotSeries::Role::Fault, &PlotSeries::role);
-        QVERIFY(faults != plot.series.end());
-        QCOMPARE(faults->points.size(), 1U);
-        QVERIFY(faults->points[0].label.startsWith("fold_bn"));
+        const auto plottedFaults = [&] {
+            QStringList passes;
+            for (const PlotView* view : window_->findChildren<PlotView*>()) {
+                const std::vector<PlotSeries>& all = view->plot().series;
+                const auto faults = std::ranges::find(all, PlotSeries::Role::Fault, &PlotSeries::role);
+                for (std::size_t i = 0; faults != all.end() && i < faults->points.size(); ++i)
+                    passes << faults->points[i].label.section(':', 0, 0);
+            }
+            return passes;
+        };
+        QTRY_COMPARE_WITH_TIMEOUT(plottedFaults(), QStringList{"fold_bn"}, patience);
     }
 
     void nodesAreColouredByTheirError()
@@ -188,7 +194,8 @@ private slots:
     void anExternalPassIsReducedAndReported()
     {
         writeFile(path("g.flg"), scaledBy(2));
-        drop(path("g.flg"));
+        window_->open({.paths = {path("g.flg")}, .passes = "dce"});
+        settle();
         addExternalPass("sed s/torch.tanh/torch.relu/ {in.flg}");
         QVERIFY(document().cursor().step() != nullptr);
         QCOMPARE(document().cursor().step()->summary, "Changed b.");
