@@ -23,6 +23,12 @@ std::string signatureOf(const Graph& graph)
         const std::string& name = nameOf(graph, input);
         const bool isRenumbered = graph.dialect() == Dialect::TorchScript || graph.dialect() == Dialect::Jit2017;
         signature += " " + (isRenumbered ? name.substr(0, name.find_last_not_of("0123456789.") + 1) : name);
+        // Overloads differ only in their types. A tensor's own type is refined as the passes go.
+        const Type& type = graph.value(graph.node(input).result()).type;
+        if (graph.dialect() == Dialect::TorchScript && type.kind == Type::Kind::Scalar)
+            signature += ":" + toString(type);
+        else if (graph.dialect() == Dialect::TorchScript && type.kind == Type::Kind::List && !type.elements.empty())
+            signature += type.elements.front().isTensor() ? ":tensors" : ":" + toString(type);
     }
     return signature;
 }
@@ -30,8 +36,12 @@ std::string signatureOf(const Graph& graph)
 Sources sourcesOf(const Graph& graph)
 {
     Sources sources;
-    for (const NodeId id : allNodes(graph))
-        sources.insert(graph.node(id).source);
+    for (const NodeId id : allNodes(graph)) {
+        const Node& node = graph.node(id);
+        // All code that was compiled from a string shares that file name, so its lines alone prove nothing.
+        sources.insert(node.source.view().starts_with("<string>") ? Symbol(node.source.str() + node.op.str())
+                                                                  : node.source);
+    }
     sources.erase(Symbol());
     return sources;
 }

@@ -134,6 +134,13 @@ private slots:
         QVERIFY(open({.pasted = log, .graph = 1}).pipeline.stages.empty());
     }
 
+    void overloadsAreSeparateLineages()
+    {
+        const Opened opened =
+            open({.pasted = "graph(%x : float[]):\n  return (%x)\ngraph(%x : int[]):\n  return (%x)\n"});
+        QCOMPARE(opened.lineages.size(), 2U);
+    }
+
     void pinsRealFaults_data()
     {
         QTest::addColumn<QString>("folder");
