@@ -30,6 +30,11 @@ std::string signatureOf(const Graph& graph)
         else if (graph.dialect() == Dialect::TorchScript && type.kind == Type::Kind::List && !type.elements.empty())
             signature += type.elements.front().isTensor() ? ":tensors" : ":" + toString(type);
     }
+    // A fallback graph is a copy of a fusion group that returns its results in a tuple.
+    if (graph.dialect() == Dialect::TorchScript && graph.output()) {
+        for (const ValueId output : graph.node(graph.output()).operands)
+            signature += graph.value(output).type.kind == Type::Kind::Tuple ? " ()" : " .";
+    }
     return signature;
 }
 
@@ -43,6 +48,13 @@ Sources sourcesOf(const Graph& graph)
                                                                   : node.source);
     }
     sources.erase(Symbol());
+    // The JIT's own small functions may show no lines at all, and then only their operators tell them apart.
+    if (sources.empty() && graph.dialect() == Dialect::TorchScript) {
+        for (const NodeId id : allNodes(graph)) {
+            if (graph.node(id).kind == NodeKind::Call)
+                sources.insert(graph.node(id).op);
+        }
+    }
     return sources;
 }
 
