@@ -70,10 +70,9 @@ QTableWidget* makePlainTable(const QString& name)
     table->setHorizontalScrollMode(QAbstractItemView::ScrollPerPixel);
     table->setVerticalScrollMode(QAbstractItemView::ScrollPerPixel);
     table->setFrameShape(QFrame::NoFrame);
-    table->setWordWrap(false);
     table->horizontalHeader()->setSectionResizeMode(QHeaderView::ResizeToContents);
     table->horizontalHeader()->setMinimumSectionSize(1);
-    table->horizontalHeader()->setFixedHeight(table->fontMetrics().height() + 6);
+    table->setStyleSheet("QHeaderView::section { padding: 1px 4px; }");
     table->verticalHeader()->setMinimumSectionSize(1);
     table->verticalHeader()->setDefaultSectionSize(table->fontMetrics().height() + 3);
     return table;
@@ -124,10 +123,11 @@ DtypesPanel::DtypesPanel(Document& document, QWidget* parent)
     bar->addWidget(cast_);
     bar->addWidget(load);
     rows_->horizontalHeader()->setSectionResizeMode(QHeaderView::Stretch);
+    rows_->verticalHeader()->setSectionResizeMode(QHeaderView::ResizeToContents);
     auto* splitter = new QSplitter;
     splitter->addWidget(grid_);
     splitter->addWidget(rows_);
-    splitter->setSizes({1000, 1000});
+    splitter->setSizes({1060, 940});
     tables_ = splitter;
     auto* layout = new QVBoxLayout(this);
     layout->setContentsMargins(10, 4, 10, 0);
@@ -149,7 +149,7 @@ void DtypesPanel::showEvent(QShowEvent* event)
 {
     QWidget::showEvent(event);
     if (auto* main = qobject_cast<QMainWindow*>(window())) {
-        const int missing = std::min(16 * fontMetrics().height(), main->height() / 3) - height();
+        const int missing = std::min(17 * fontMetrics().height(), main->height() / 3) - height();
         for (QDockWidget* dock : main->findChildren<QDockWidget*>()) {
             if (missing > 0 && dock->isAncestorOf(this))
                 main->resizeDocks({dock}, {dock->height() + missing}, Qt::Vertical);
