@@ -103,9 +103,12 @@ std::vector<Edge> Draft::takeEdges(std::size_t band, const std::function<bool(co
     std::ranges::copy_if(drawing_.band(band).edges, std::back_inserter(taken), chosen);
     if (!taken.empty())
         std::erase_if(edit(band).edges, chosen);
+    std::set<std::pair<BoxKey, BoxKey>> hinted;
     for (const Edge& edge : taken) {
         if (edge.stub)
             --stubsGained_[edge.from];
+        if (edge.stub || !hinted.insert({edge.from, edge.to}).second)
+            continue;
         for (int row = drawing_.firstRow(band) + edge.startRow(); const float lane : edge.lanes) {
             const std::size_t passed = drawing_.bandAt(++row);
             hints_.push_back({passed, row - drawing_.firstRow(passed), lane, edge.from});
@@ -188,7 +191,11 @@ void Draft::draw(const Waiting& waiting)
     if (!edge.stub) {
         edge.start = from.across;
         edge.end = to.across;
-        edge.lanes = route(drawing_, edge.from, from, to, hints_);
+        const std::vector<Edge>& drawn = drawing_.band(to.band).edges;
+        const auto twin = std::find_if(drawn.rbegin(), drawn.rend(), [&](const Edge& other) {
+            return !other.stub && other.from == edge.from && other.to == edge.to;
+        });
+        edge.lanes = twin != drawn.rend() ? twin->lanes : route(drawing_, edge.from, from, to, hints_);
     }
     restore(to.band, std::move(edge));
 }

@@ -17,6 +17,7 @@ constexpr std::size_t sweeping = 96;
 struct Damage {
     std::vector<BoxKey> gone, added, kept;
     std::map<BoxKey, std::vector<NodeId>> inGroups; ///< The nodes of each kept group that are concerned.
+    std::unordered_set<ValueId> values;             ///< Those that may have another source or other users.
 };
 
 /// The nodes that a Step touched, and the users of each value that now comes from somewhere else.
@@ -78,6 +79,11 @@ Damage damageOf(const Drawing& drawing, const Diagram& diagram, const Step& step
     }
     for (const ValueId value : footprint.values)
         keys.insert(BoxKey::of(value));
+    damage.values.insert(footprint.values.begin(), footprint.values.end());
+    for (const NodeId node : footprint.nodes) {
+        if (graph.contains(node))
+            damage.values.insert(graph.node(node).results.begin(), graph.node(node).results.end());
+    }
     for (const BoxKey key : keys) {
         const bool was = drawing.find(key).has_value(), is = diagram.has(key);
         if (was || is)
@@ -141,18 +147,25 @@ private:
             diagram_.appendLinks(key.node(), links);
         if (!key.isGroup())
             return links;
-        for (Link link : old) {
-            const auto uses = diagram_.graph().uses(link.value);
-            if (std::none_of(uses.begin(), uses.end(), [&](Use use) { return diagram_.boxOf(use.user) == key; }))
-                continue;
-            link.from = diagram_.sourceOf(link.value);
-            if (link.from && link.from != key)
-                links.push_back(link);
-        }
+        std::vector<Link> read;
         for (const NodeId node : damage_.inGroups[key])
-            diagram_.appendLinks(node, links);
-        std::unordered_set<ValueId> seen;
-        std::erase_if(links, [&](const Link& link) { return !seen.insert(link.value).second; });
+            diagram_.appendLinks(node, read);
+        std::set<ValueId> lacking;
+        for (const Link& link : read)
+            lacking.insert(link.value);
+        for (Link link : old) {
+            if (damage_.values.contains(link.value)) {
+                const auto uses = diagram_.graph().uses(link.value);
+                const auto inside = [&](Use use) { return diagram_.boxOf(use.user) == key; };
+                link.from = std::any_of(uses.begin(), uses.end(), inside) ? diagram_.sourceOf(link.value) : BoxKey();
+            }
+            if (link.from && link.from != key) {
+                links.push_back(link);
+                lacking.erase(link.value);
+            }
+        }
+        std::ranges::copy_if(read, std::back_inserter(links),
+                             [&](const Link& link) { return lacking.erase(link.value) != 0; });
         return links;
     }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 
 namespace fuselens::layout {
 namespace {
@@ -32,10 +33,11 @@ std::vector<Row> survey(const Drawing& drawing, int first, int last)
             if (top + box.row >= first && top + box.row <= last)
                 rows[top + box.row - first].boxes.push_back(box.across);
         }
+        std::set<std::pair<BoxKey, BoxKey>> joined; // Thousands of values can pass between two groups, all one way.
         for (const Edge& edge : drawing.band(index).edges) {
-            if (edge.stub)
-                continue;
             const int start = top + edge.startRow(), end = top + edge.row;
+            if (edge.stub || end < first || start >= last || !joined.insert({edge.from, edge.to}).second)
+                continue;
             for (int row = std::max(first, start + 1); row <= std::min(last, end); ++row) {
                 const int lane = row - start - 1;
                 rows[row - first].segments.push_back({edge.from, lane == 0 ? edge.start : edge.lanes[lane - 1],

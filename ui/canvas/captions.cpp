@@ -191,8 +191,10 @@ Caption captionOf(const Scene& scene, BoxKey key)
 
 QString stubCaption(const Scene& scene, BoxKey key, std::size_t count, bool leaving)
 {
-    const auto edges = leaving ? scene.edgesOutOf(key, true, 1) : scene.edgesInto(key, true, 1);
-    if (count > 1 || edges.empty())
+    std::vector<const layout::Edge*> edges;
+    if (count == 1)
+        edges = leaving ? scene.edgesOutOf(key, true, 1) : scene.edgesInto(key, true, 1);
+    if (edges.empty())
         return displayed(counted(count, leaving ? "use" : "value"));
     const BoxKey other = leaving ? edges.front()->to : edges.front()->from;
     return displayed(other.isGroup() ? scene.folding->groups[other.index].title : scene.diagram().nameOf(other));

@@ -107,8 +107,10 @@ std::vector<const layout::Edge*> Scene::edgesInto(BoxKey key, bool stubsOnly, st
     if (!place)
         return edges;
     for (const layout::Edge& edge : drawing.band(place->band).edges) {
-        if (edge.to == key && (edge.stub || !stubsOnly) && edges.size() < most)
+        if (edge.to == key && (edge.stub || !stubsOnly))
             edges.push_back(&edge);
+        if (edges.size() == most)
+            break;
     }
     return edges;
 }
@@ -121,8 +123,10 @@ std::vector<const layout::Edge*> Scene::edgesOutOf(BoxKey key, bool stubsOnly, s
         if (!searched.insert(band).second)
             return;
         for (const layout::Edge& edge : drawing.band(band).edges) {
-            if (edge.from == key && (edge.stub || !stubsOnly) && edges.size() < most)
+            if (edge.from == key && (edge.stub || !stubsOnly))
                 edges.push_back(&edge);
+            if (edges.size() == most)
+                break;
         }
     };
     if (key.isGroup()) {
