@@ -4,7 +4,7 @@ namespace fuselens::ui {
 
 class MainWindow;
 
-/// The Learn menu and its panel.
+/// The Learn menu and its panel, presenting, and slides.
 void installLessons(MainWindow& window);
 
 } // namespace fuselens::ui
