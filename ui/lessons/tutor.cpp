@@ -52,12 +52,12 @@ Tutor::Tutor(MainWindow& window)
       marking_(document_.jobs())
 {
     connect(&document_, &Document::opened, this, [this] {
-        waiting_ = {};
-        whenSettled([this] {
+        // Not at once, even with no pass to run: the panels still hold rows of the previous graph.
+        waiting_ = [this] {
             if (isOnPage())
                 arrange();
             emit stateChanged();
-        });
+        };
     });
     connect(&document_, &Document::settled, this, [this] {
         if (const auto action = std::exchange(waiting_, {}))

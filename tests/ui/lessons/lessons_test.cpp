@@ -8,6 +8,7 @@
 #include "ui/lessons/shelf.h"
 #include "ui/lessons/slides.h"
 #include "ui/panels/passage.h"
+#include "ui/panels/problems_panel.h"
 #include "ui/theme/theme.h"
 #include "ui/window/main_window.h"
 
@@ -251,6 +252,17 @@ private slots:
         tutor().follow(QUrl("node:ab"));
         QCOMPARE(document().position(), 0);
         QCOMPARE(shown_->selected(), "ab");
+    }
+
+    void aPanelIsRaisedOnlyOnceItHasTheNewGraph()
+    {
+        open("09-dtypes", 2);
+        tutor().open(":/lessons/gallery/3-missing-result");
+        settle();
+        press("lesson-next");
+        press("lesson-answer");
+        open("09-dtypes", 2);
+        QVERIFY(shown_->find<ProblemsPanel>().isVisible());
     }
 
     void anotherFileIsNotMarked()
