@@ -84,6 +84,7 @@ Array repeatedIndices(const Array& counts, std::optional<Dim> total)
 Datum repeatInterleave(const Args& args)
 {
     const Array input = args.given("dim") ? args.input() : flatten(args.input());
+    requireRank(input, "the input", 1, anyRank);
     const int axis = input.axis(args.given("dim") ? args.integer("dim") : 0);
     if (args["repeats"].isNumber()) {
         Dims dims = input.dims();

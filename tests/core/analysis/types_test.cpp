@@ -130,6 +130,7 @@ private slots:
         row("%a = torch.einsum('ijk', %x)", "einsum-equation at a");
         row("%a = torch.relu(%x, %x)", "calling-convention at a");
         row("%a = method add_(%i, 0.5)", "dtype at a");
+        row("%s = torch.sum(%x)\n%a = torch.repeat_interleave(%s, 2, 0)", "shape at a");
         row("%a: f16[2,3] = torch.add(%x, %h)", "stale-annotation at a");
         row("%a = mystery(%x)", "unknown-op at a");
     }
