@@ -90,9 +90,7 @@ private:
         double top = 24;
         top += write(oneLine(step.summary.empty() ? step.title : step.summary), {margin, top, width, 62}, 25,
                      colours_.text, true);
-        const QString forced =
-            step.ignoredGuard.empty() ? QString() : "Forced past the guard " + oneLine(step.ignoredGuard.view()) + ". ";
-        top += write(forced + oneLine(step.why), {margin, top + 4, width, 44}, 17, colours_.text) + 8;
+        top += write(oneLine(step.why), {margin, top + 4, width, 44}, 17, colours_.text) + 8;
         QStringList details;
         for (const Detail& detail : step.details)
             details << oneLine(detail.label + ": " + detail.text);

@@ -59,6 +59,8 @@ QStatusBar::item { border: none; }
 QMainWindow::separator, QSplitter::handle { background: @border; width: 1px; height: 1px; }
 QDockWidget { color: @muted; font-weight: bold; }
 QDockWidget::title { background: @panel; padding: 6px 9px; }
+QRadioButton::indicator { width: 12px; height: 12px; border: 1px solid @faint; border-radius: 7px; }
+QRadioButton::indicator:checked { background: @accent; border-color: @accent; }
 QPushButton, QToolBar QToolButton {
     background: @panel; color: @text; border: 1px solid @outline; border-radius: 5px; padding: 4px 9px; }
 QPushButton:hover, QToolBar QToolButton:hover, QPushButton:focus { border-color: @accent; }
