@@ -35,6 +35,8 @@ PlotKind byStep(const QString& title, const PlotAxis& y, double (*figure)(const 
 {
     const auto make = [=](const trace::Cursor& cursor, NodeId, const Progress&) {
         const trace::Trace& trace = cursor.trace();
+        if (trace.stepCount() == 0)
+            return Plot{.note = tr("There are no Steps yet.")};
         PlotSeries line{y.title}, faults{tr("New lint error"), Shape::Dots, Role::Fault};
         for (std::size_t position = 0; position <= trace.stepCount(); ++position) {
             const trace::Verdict& verdict = trace.verdict(position);

@@ -24,14 +24,14 @@ QString row(const QString& left, const QString& right)
         .arg(left.toHtmlEscaped(), right.toHtmlEscaped());
 }
 
-QString keyRows(const QMenu& menu)
+QString keyRows(const QMenu& menu, const QString& path = {})
 {
     QString rows;
     for (const QAction* action : menu.actions()) {
         if (action->menu() != nullptr)
-            rows += keyRows(*action->menu());
+            rows += keyRows(*action->menu(), path + action->iconText() + ": ");
         else if (!action->shortcut().isEmpty())
-            rows += row(action->shortcut().toString(QKeySequence::NativeText), action->text().remove('&'));
+            rows += row(action->shortcut().toString(QKeySequence::NativeText), path + action->text().remove('&'));
     }
     return rows;
 }

@@ -25,6 +25,7 @@
 #include "ui/window/welcome_page.h"
 #include "ui/workspace/recovery.h"
 
+#include <QApplication>
 #include <QBoxLayout>
 #include <QCloseEvent>
 #include <QDockWidget>
@@ -194,7 +195,7 @@ void MainWindow::Parts::addLastCommands()
         if (window.mayDiscard())
             document->close();
     });
-    window.addCommand(Menu::File, tr("&Quit"), Qt::CTRL | Qt::Key_Q, Needs::Nothing, [this] { window.close(); });
+    window.addCommand(Menu::File, tr("&Quit"), Qt::CTRL | Qt::Key_Q, Needs::Nothing, QApplication::closeAllWindows);
     window.menu(Menu::View).addSeparator();
     window.menu(Menu::View).addMenu(&plots->menu());
     window.menu(Menu::View).addMenu(&docks->menu());
