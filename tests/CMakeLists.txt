@@ -4,6 +4,8 @@
 add_compile_options(-O0)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_AUTOMOC_COMPILER_PREDEFINES OFF)
+# Qt would add this checkout's path for QFINDTESTDATA, which no test uses, and so defeat the compiler cache.
+set_target_properties(Qt6::Test PROPERTIES INTERFACE_COMPILE_DEFINITIONS QT_TESTLIB_LIB)
 
 # fuselens_suite(FOLDER HEADERS <suite whose precompiled headers to use> SUPPORT <glob> QT <target>... LINK <target>...)
 function(fuselens_suite folder)
