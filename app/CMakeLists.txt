@@ -13,3 +13,7 @@ set_source_files_properties(main.cpp commands/help.cpp PROPERTIES COMPILE_DEFINI
 target_link_libraries(fuselens PRIVATE fuselens_core fuselens_ui fuselens_resources ${libraries})
 target_precompile_headers(fuselens REUSE_FROM fuselens_app_headers)
 add_dependencies(fuselens fuselens-layout-worker)
+
+# A graph is many small allocations, which mimalloc serves faster than glibc. The sanitizers bring their own allocator.
+find_library(MIMALLOC mimalloc REQUIRED)
+target_link_libraries(fuselens PRIVATE $<$<CONFIG:Release>:${MIMALLOC}>)
