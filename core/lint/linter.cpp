@@ -30,6 +30,8 @@ public:
 
     std::vector<Findings::Change> update(const std::vector<Edit>& edits, std::vector<NodeId> stale)
     {
+        // No rule asks what types the graph returns, and a return can have thousands of operands.
+        std::erase(stale, graph_.output());
         std::vector<ValueId> refiled;
         for (const Edit& edit : edits) {
             if (const auto* change = edit.ofNode()) {
