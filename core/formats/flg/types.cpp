@@ -37,7 +37,7 @@ Extent readExtent(Line& line)
 
 std::string extentText(const Extent& extent)
 {
-    const std::string text = toString(extent);
+    std::string text = toString(extent);
     if (!extent.isSymbolic())
         return text;
     // An expression stands bare only if it would be read back whole.
