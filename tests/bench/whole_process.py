@@ -4,7 +4,6 @@ The two files are gzipped print_readable() dumps. Without them, a transformer of
 """
 
 import gzip
-import random
 import re
 import statistics
 import subprocess
@@ -27,26 +26,30 @@ def transformer(nodes: int, changed_layers: int = 0) -> str:
         return name
 
     def linear(value: str) -> str:
-        inputs.append(f"p_weight_{random.Random(len(inputs)).getrandbits(32):x}")
-        return call("mm.default", call("view.default", value, "[64, 64]"), call("permute.default", inputs[-1], "[1, 0]"))
+        inputs.append(f"p_weight_{len(inputs)}")
+        weight = call("permute.default", inputs[-1], "[1, 0]")
+        return call("mm.default", call("view.default", value, "[64, 64]"), weight)
 
     def rotated(value: str) -> str:
         return call("add.Tensor", call("mul.Tensor", value, cos), call("mul.Tensor", call("neg.default", value), sin))
 
     def normal(value: str) -> str:
-        return call("mul.Tensor", value, call("rsqrt.default", call("add.Tensor", call("pow.Tensor_Scalar", value, "2"), "1")))
+        square = call("pow.Tensor_Scalar", value, "2")
+        return call("mul.Tensor", value, call("rsqrt.default", call("add.Tensor", square, "1")))
 
     x, cos, sin = "x", call("cos.default", "angle"), call("sin.default", "angle")
     while len(lines) + len(inputs) < nodes:
         h = normal(x)
         scores = call("add.Tensor", call("mm.default", rotated(linear(h)), rotated(linear(h))), "mask")
-        x = call("add.Tensor", x, linear(call("mm.default", call("_softmax.default", scores, "-1", "False"), linear(h))))
+        attention = call("_softmax.default", scores, "-1", "False")
+        x = call("add.Tensor", x, linear(call("mm.default", attention, linear(h))))
         h = normal(x)
         gate = call("tanh.default" if changed_layers > 0 else "sigmoid.default", linear(h))
         x = call("add.Tensor", x, linear(call("mul.Tensor", gate, linear(h))))
         changed_layers -= 1
     signature = ", ".join(f'{name}: "f32[64, 64]"' for name in inputs)
-    return "\n".join(["class M(torch.nn.Module):", f"    def forward(self, {signature}):", *lines, f"        return ({x},)\n"])
+    head = ["class M(torch.nn.Module):", f"    def forward(self, {signature}):"]
+    return "\n".join([*head, *lines, f"        return ({x},)\n"])
 
 
 def seconds(*words: object, runs: int = 7) -> float:
@@ -68,7 +71,7 @@ def against_dot(dump: Path, folder: Path) -> str:
     source = "digraph{node[shape=box];" + ";".join(edges) + "}"
     start = time.perf_counter()
     try:
-        subprocess.run(["dot", "-Tplain"], input=source.encode(), stdout=subprocess.DEVNULL, check=True, timeout=300 * ours)
+        subprocess.run(["dot", "-Tplain"], input=source.encode(), capture_output=True, check=True, timeout=300 * ours)
     except subprocess.TimeoutExpired:
         return f"{ours * 1000:.0f} ms; flat dot was stopped at 300 times that"
     return f"{ours * 1000:.0f} ms; flat dot took {(time.perf_counter() - start) / ours:.0f} times that"
@@ -82,7 +85,7 @@ def main(folder: Path, given: list[str]) -> None:
     print("| Whole process | Result |\n| --- | --- |")
     print(f"| Open and lay out {medium.name} | {against_dot(medium, folder)} |")
     floor = seconds("gzip", "-t", large)
-    commands: dict[str, list[object]] = {"lay out": ["render", "-o", folder / "drawing.json"], "run `default` on": ["run"]}
+    commands = {"lay out": ["render", "-o", str(folder / "drawing.json")], "run `default` on": ["run"]}
     for work, words in commands.items():
         taken = seconds(PROGRAM, *words, large)
         print(f"| Open and {work} {large.name} | {taken * 1000:.0f} ms; {taken / floor:.0f} times `gzip -t` |")
