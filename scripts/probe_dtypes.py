@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """Usage: scripts/probe_dtypes.py | fuselens dtypes compress - -o resources/tables/dtypes.yaml
 
-Remakes the built-in dtype table, bar its first line. Calls each operator on the CPU with every combination of dtypes, and prints those
-that PyTorch accepts, with the dtypes that it returns, as an uncompressed table. Needs torch.
+Remakes the built-in dtype table, bar its first line. Calls each operator on the CPU with every combination of
+dtypes, and prints those that PyTorch accepts, with the dtypes that it returns, as an uncompressed table. Needs torch.
 """
 import itertools
 import json
@@ -28,14 +28,14 @@ VECTOR, MATRIX, BATCH, IMAGE = Slot((2,)), Slot((2, 2)), Slot((2, 2, 2)), Slot((
 
 # Operators, and the arguments to call them with. Where a scalar's kind changes the result, both kinds are listed.
 CALLS: list[tuple[str, list[Any]]] = [
-    ("abs acos acosh asin asinh atan atanh bitwise_not ceil clone cos cosh erf exp expm1 floor gelu hardtanh isinf isnan "
-     "leaky_relu log log1p log2 log10 logical_not neg reciprocal relu round rsqrt sigmoid sign sin sinh sqrt tan tanh "
-     "trunc alias_copy t_copy tril argmax argmin amax amin elu", [MATRIX]),
+    ("abs acos acosh asin asinh atan atanh bitwise_not ceil clone cos cosh erf exp expm1 floor gelu hardtanh isinf "
+     "isnan leaky_relu log log1p log2 log10 logical_not neg reciprocal relu round rsqrt sigmoid sign sin sinh sqrt "
+     "tan tanh trunc alias_copy t_copy tril argmax argmin amax amin elu", [MATRIX]),
     ("add.Tensor sub.Tensor mul.Tensor div.Tensor atan2 maximum minimum pow.Tensor_Tensor remainder.Tensor fmod.Tensor "
      "floor_divide eq.Tensor ne.Tensor lt.Tensor le.Tensor gt.Tensor ge.Tensor logical_and logical_or logical_xor "
      "bitwise_and.Tensor bitwise_or.Tensor bitwise_xor.Tensor mm", [MATRIX, MATRIX]),
-    *(("add.Scalar sub.Scalar mul.Scalar div.Scalar pow.Tensor_Scalar eq.Scalar ne.Scalar lt.Scalar le.Scalar gt.Scalar "
-       "ge.Scalar clamp", [MATRIX, scalar]) for scalar in (2, 2.5, True)),
+    *(("add.Scalar sub.Scalar mul.Scalar div.Scalar pow.Tensor_Scalar eq.Scalar ne.Scalar lt.Scalar le.Scalar "
+       "gt.Scalar ge.Scalar clamp", [MATRIX, scalar]) for scalar in (2, 2.5, True)),
     ("bmm", [BATCH, BATCH]),
     ("addmm where.self", [MATRIX, MATRIX, MATRIX]),
     ("linear", [MATRIX, MATRIX, VECTOR]),

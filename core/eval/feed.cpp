@@ -77,7 +77,7 @@ std::optional<Datum> Feed::given(const Graph& graph, NodeId id) const
         tensor != nullptr && declared.shape && std::ranges::none_of(*declared.shape, &Extent::isSymbolic);
     if (tensor == nullptr || (options_.assumesTypes && !isFixed && !fitsRegion))
         return isElided && node.kind != NodeKind::Constant ? std::nullopt : ops::storedDatum(graph, node);
-    const Array array = Array::from(*tensor);
+    Array array = Array::from(*tensor);
     if (declared.kind == Type::Kind::Scalar)
         return ops::cast(ops::reshape(array, {}), declared.dtype == DType::Unknown ? array.dtype() : declared.dtype)
             .asWeak();

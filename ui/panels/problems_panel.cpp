@@ -28,6 +28,7 @@ ProblemsPanel::ProblemsPanel(Document& document, QWidget* parent) : NoteList(par
     delay_.setInterval(pauseMilliseconds);
     connect(&delay_, &QTimer::timeout, this, &ProblemsPanel::refresh);
     connect(this, &NoteList::chosen, this, &ProblemsPanel::choose);
+    connect(&document, &Document::opened, this, &ProblemsPanel::forget);
     connect(&document, &Document::traceChanged, this, &ProblemsPanel::findFaults);
     connect(&document, &Document::moved, this, &ProblemsPanel::schedule);
     connect(&document, &Document::valuesChanged, this, [this] {
@@ -73,10 +74,16 @@ void ProblemsPanel::schedule()
         refresh();
         return;
     }
+    forget();
+    delay_.start();
+}
+
+/// The rows name nodes of the graph that they were listed for, and must not be drawn against another.
+void ProblemsPanel::forget()
+{
     findings_.clear();
     listed_.clear();
     setNotes(0, {}, {});
-    delay_.start();
 }
 
 void ProblemsPanel::refresh()

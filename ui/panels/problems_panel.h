@@ -34,6 +34,7 @@ private:
 
     void findFaults();
     void schedule();
+    void forget();
     void refresh();
     Note noteAt(std::size_t row) const;
     Note noteOf(const lint::Finding& finding) const;

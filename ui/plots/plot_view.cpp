@@ -122,7 +122,7 @@ public:
         legend->simplify();
         legend->setVisible(legend->itemCount() > 1);
         // QCustomPlot takes QWIDGETSIZE_MAX for "not set", and an empty legend would then squeeze the chart.
-        legend->setMaximumSize(QWIDGETSIZE_MAX - 1, legend->visible() ? QWIDGETSIZE_MAX : 0);
+        legend->setMaximumSize(QWIDGETSIZE_MAX / 2, legend->visible() ? QWIDGETSIZE_MAX : 0);
         rescaleAxes();
         pad(*keyAxis(), plot.x);
         pad(*valueAxis(), plot.y);

@@ -64,8 +64,8 @@ void TextDump::readOne(std::size_t offset, const std::function<Graph()>& read)
         nodeCount_ += graph.nodeCount();
         if (nodeCount_ > limits::nodes)
             throw Error("the file is past the limit of " + counted(limits::nodes, "node"));
-        std::string title = titleAbove(offset);
-        graphs_.push_back({title.empty() ? graph.info().name : std::move(title), line, std::move(graph)});
+        const std::string title = titleAbove(offset);
+        graphs_.push_back({title.empty() ? graph.info().name : title, line, std::move(graph)});
     } catch (const SyntaxError& error) {
         failures_.emplace_back(locate(error.offset), error.what());
     }
@@ -97,7 +97,7 @@ void TextDump::acceptAsCutShort(const SyntaxError& error, Opening opening, Graph
 Dump TextDump::finish() &&
 {
     if (!failures_.empty() && std::ranges::all_of(graphs_, isBareHeading))
-        throw failures_.front();
+        throw Error(failures_.front());
     if (graphs_.empty())
         throw Error(trimmed(text_).empty() ? "the file is empty"
                                            : "no graph found: expected a dump of torch.fx, TorchScript or Concrete, "
