@@ -182,7 +182,7 @@ LookupTable tabulate(const Graph& graph, const analysis::Types& types, NodeId lo
     for (int i = 0; i < count; ++i) {
         progress.report(static_cast<std::size_t>(i), static_cast<std::size_t>(count));
         const double point = static_cast<double>(table.input.low) + std::round(i * span / std::max(count - 1, 1.0));
-        const Attribute operand = tensorLike(type, [&] { return point; });
+        Attribute operand = tensorLike(type, [&] { return point; });
         const std::vector<double> cells =
             cellsIn(eval::evaluateNode(graph, lookup, [&](ValueId) { return operand; }, progress).at(0));
         table.points.push_back(toInteger(point));

@@ -14,7 +14,10 @@ GraphView::~GraphView() = default;
 
 void GraphView::present(std::shared_ptr<const trace::Trace> trace, const trace::Cursor& cursor)
 {
-    controller_->present(trace == cursor.sharedTrace() ? cursor : trace::Cursor(std::move(trace), cursor.position()));
+    if (trace == cursor.sharedTrace())
+        controller_->present(cursor);
+    else
+        controller_->present(trace::Cursor(std::move(trace), cursor.position()));
 }
 
 void GraphView::clear()

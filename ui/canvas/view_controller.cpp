@@ -146,7 +146,7 @@ void GraphView::Controller::clear()
 void GraphView::Controller::change(ViewOptions wanted, Wish wish)
 {
     options = std::move(wanted);
-    ask(std::move(wish));
+    ask(wish);
 }
 
 void GraphView::Controller::ask(Wish wish)
@@ -158,7 +158,7 @@ void GraphView::Controller::ask(Wish wish)
         wish.reveal = waiting_->reveal;
     }
     wish.open |= waiting_ && waiting_->open;
-    waiting_ = std::move(wish);
+    waiting_ = wish;
     announced_ = false;
     if (!thread_.isBusy())
         send();
