@@ -78,9 +78,14 @@ QPointF shiftBetween(const Scene& before, const Scene& after)
 QRectF Scenes::stepArea() const
 {
     const QRectF consumed = before ? before->rectOf(before->stepBoxes) : QRectF();
-    const bool onlyRemoves = !consumed.isNull() && trace->step(position - 1).produced.empty();
-    return (consumed.isNull() ? consumed : consumed.translated(beforeShift))
-        | (after && !onlyRemoves ? after->rectOf(after->stepBoxes) : QRectF());
+    const QRectF result = after ? after->rectOf(after->stepBoxes) : QRectF();
+    if (consumed.isNull())
+        return result;
+    const QRectF gone = consumed.translated(beforeShift);
+    // The users that a removal rewires can lie anywhere, so only those close by are brought into view.
+    constexpr double nearby = 160;
+    const bool onlyRemoves = trace->step(position - 1).produced.empty();
+    return gone | (onlyRemoves ? result & gone.adjusted(0, -nearby, 0, nearby) : result);
 }
 
 struct SceneMaker::Kept {

@@ -22,7 +22,7 @@ SearchField::SearchField(Document& document, GraphView& view)
 {
     setObjectName("search");
     setAccessibleName("Search nodes");
-    setPlaceholderText("Search nodes  " + QKeySequence(QKeySequence::Find).toString(QKeySequence::NativeText));
+    setPlaceholderText("Search  " + QKeySequence(QKeySequence::Find).toString(QKeySequence::NativeText));
     setMinimumWidth(130);
     setMaximumWidth(240);
     count_->setObjectName("searchCount");
