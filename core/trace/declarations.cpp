@@ -29,15 +29,6 @@ template <typename Parse> auto parseAll(const std::map<std::string, std::string>
     return parsed;
 }
 
-std::shared_ptr<const Module> parseModule(const std::string& text)
-{
-    const Attribute call = formats::parseLiteral(text);
-    const std::string_view path = call.word().view();
-    if (path.empty())
-        throw Error("expected a class such as Conv2d or ReLU(inplace=True)");
-    return std::make_shared<const Module>(Module{Symbol(path.substr(path.rfind('.') + 1)), call.items()});
-}
-
 void requireAll(const std::map<std::string, std::string>& declared, std::string_view what,
                 std::vector<std::string> known)
 {
@@ -56,6 +47,15 @@ bool goesByOp(const Node& node)
 }
 
 } // namespace
+
+std::shared_ptr<const Module> parseModule(const std::string& text)
+{
+    const Attribute call = formats::parseLiteral(text);
+    const std::string_view path = call.word().view();
+    if (path.empty())
+        throw Error("expected a class such as Conv2d or ReLU(inplace=True)");
+    return std::make_shared<const Module>(Module{Symbol(path.substr(path.rfind('.') + 1)), call.items()});
+}
 
 Graph declare(Graph graph, const Declarations& declarations)
 {

@@ -17,6 +17,9 @@ struct Declarations {
     bool operator==(const Declarations&) const = default;
 };
 
+/// Reads "Conv2d" or "torch.nn.ReLU(inplace=True)". Throws Error.
+std::shared_ptr<const Module> parseModule(const std::string& text);
+
 /// For a graph that was just read. Names that it lacks are passed over, since a later dump may have lost them.
 /// Throws Error for a type or class that cannot be read.
 Graph declare(Graph graph, const Declarations& declarations);

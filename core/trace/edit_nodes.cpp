@@ -6,6 +6,7 @@
 #include "core/ops/call.h"
 #include "core/ops/insertion.h"
 #include "core/trace/argument_text.h"
+#include "core/trace/declarations.h"
 #include "core/trace/edit_verbs.h"
 #include "core/trace/fragment.h"
 
@@ -259,6 +260,20 @@ Step setType(const EditSite& site)
     Step step{.summary = fmt::format("Declared {} to be {}.", value.name, toString(value.type))};
     if (value != site.graph.value(result))
         site.rewriter.update(result, std::move(value));
+    return step;
+}
+
+Step setModule(const EditSite& site)
+{
+    const NodeId id = site.nodes.front();
+    Node node = site.graph.node(id);
+    if (node.form != Form::Module)
+        throw Error(fmt::format("{} does not call a submodule.", nameOf(site.graph, id)));
+    node.module = site.command.text.empty() ? nullptr : parseModule(site.command.text);
+    Step step{.summary = fmt::format("Declared {} to be {}.", node.op.view(),
+                                     node.module ? node.module->className.view() : "of unknown class")};
+    if (node != site.graph.node(id))
+        site.rewriter.update(id, std::move(node));
     return step;
 }
 

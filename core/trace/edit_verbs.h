@@ -20,6 +20,7 @@ Step renameNode(const EditSite& site);
 Step setOperator(const EditSite& site);
 Step setArguments(const EditSite& site);
 Step setType(const EditSite& site);
+Step setModule(const EditSite& site);
 Step pasteNodes(const EditSite& site);
 
 // edit_wiring.cpp: how nodes are joined.

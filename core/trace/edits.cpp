@@ -26,7 +26,7 @@ struct VerbRow {
 };
 
 /// In the order of EditCommand::Verb.
-constexpr std::array<VerbRow, 14> verbs{{{"add", 0, addNode},
+constexpr std::array<VerbRow, 15> verbs{{{"add", 0, addNode},
                                          {"connect", 2, connectNodes},
                                          {"delete", 1, deleteNodes},
                                          {"bypass", 1, bypassNodes},
@@ -39,7 +39,8 @@ constexpr std::array<VerbRow, 14> verbs{{{"add", 0, addNode},
                                          {"reorder", 1, reorderNode},
                                          {"paste", 0, pasteNodes},
                                          {"fuse", 1, fuseNodes},
-                                         {"unfuse", 1, unfuseNodes}}};
+                                         {"unfuse", 1, unfuseNodes},
+                                         {"set-module", 1, setModule}}};
 
 /// The types that a dump declared describe the graph before the edit, so those that it has made false are renewed.
 void renewAnnotations(Rewriter& rewriter, analysis::Types types, Step& step)

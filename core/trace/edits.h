@@ -38,6 +38,7 @@ struct EditCommand {
         Paste,   ///< `text` is a fragment, which goes in the block of `nodes`, or at the top level.
         Fuse,
         Unfuse,
+        SetModule, ///< `text` is the class and settings of a submodule: "Conv2d(3, 64, kernel_size=7)".
     };
 
     Verb verb = Verb::Add;

@@ -39,11 +39,12 @@ QString labelOf(const ops::Call& call, std::size_t index)
 NodeForm::NodeForm(Document& document, QWidget* parent)
     : QWidget(parent), document_(document), form_(new QFormLayout(this)),
       name_(addField("name", &NodeForm::commitName)), operator_(addField("operator", &NodeForm::commitOperator)),
-      type_(addField("type", &NodeForm::commitType))
+      module_(addField("module", &NodeForm::commitModule)), type_(addField("type", &NodeForm::commitType))
 {
     form_->setContentsMargins(0, 0, 0, 4);
     form_->setVerticalSpacing(3);
     type_->setPlaceholderText(tr("inferred; or f32[2,3]"));
+    module_->setPlaceholderText("ReLU(inplace=True)");
     operator_->setToolTip(tr("A name such as relu, or the dialect's own spelling"));
     connect(&document, &Document::moved, this, &NodeForm::refresh);
     connect(&document, &Document::selectionChanged, this, &NodeForm::refresh);
@@ -116,10 +117,15 @@ void NodeForm::refresh()
     const Type declared = node.result() ? graph.value(node.result()).type : Type();
     fill(name_, tr("Name"), QString::fromStdString(nameOf(graph, node_)), another);
     fill(operator_, tr("Operator"), QString::fromStdString(node.op.str()), another);
+    const std::string module = node.module
+        ? formats::flgText(Attribute::nest(Attribute::Kind::Call, node.module->settings, node.module->className))
+        : "";
+    fill(module_, tr("Class"), QString::fromStdString(module), another);
     fill(type_, tr("Type"), declared.isKnown() ? QString::fromStdString(formats::flgText(declared)) : QString(),
          another);
     form_->setRowVisible(name_, node.kind != NodeKind::Output);
     form_->setRowVisible(operator_, node.kind == NodeKind::Call);
+    form_->setRowVisible(module_, node.form == Form::Module);
     form_->setRowVisible(type_, !node.results.empty());
 
     const std::vector<std::string> texts = trace::argumentTexts(graph, node_);
@@ -151,6 +157,12 @@ void NodeForm::commitOperator()
 {
     editNodes(document_, tr("Change %1"), {node_},
               {.verb = Verb::SetOperator, .text = operator_->text().trimmed().toStdString()});
+}
+
+void NodeForm::commitModule()
+{
+    editNodes(document_, tr("Change %1"), {node_},
+              {.verb = Verb::SetModule, .text = module_->text().trimmed().toStdString()});
 }
 
 void NodeForm::commitType()

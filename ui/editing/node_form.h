@@ -33,12 +33,13 @@ private:
     void refresh();
     void commitName();
     void commitOperator();
+    void commitModule();
     void commitType();
     void commitArguments();
 
     Document& document_;
     QFormLayout* form_;
-    QLineEdit *name_, *operator_, *type_;
+    QLineEdit *name_, *operator_, *module_, *type_;
     /// The last that is in use is empty, and takes a further argument.
     std::vector<QLineEdit*> arguments_;
     std::size_t argumentsInUse_ = 0;

@@ -224,6 +224,17 @@ private slots:
         QCOMPARE(shown.document().cursor().findings().front().rule, "shape");
     }
 
+    void changesASubmoduleInTheInspector()
+    {
+        const ShownWindow shown;
+        shown.openLines("%x: f32[2,3] = input\n%y = module fc(%x) @class(Linear(3, 4))\nreturn %y", "dce");
+        shown.clickNode("y");
+        shown.press(Qt::Key_F2);
+        fillIn(shown, "module", "Linear(3, 5)");
+        const trace::State& state = shown.document().cursor().after();
+        QCOMPARE(toString(state.types.of(state.graph.node(nodeNamed(state.graph, "y")).result())), "f32[2,5]");
+    }
+
     void anEditInMidPassSplitsIt()
     {
         const ShownWindow shown;
