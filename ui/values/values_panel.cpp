@@ -174,7 +174,7 @@ void ValuesPanel::copyCells() const
     const QItemSelection selection = table_->selectionModel()->selection();
     if (selection.isEmpty())
         return;
-    const QItemSelectionRange range = selection.first();
+    const QItemSelectionRange& range = selection.first();
     QString text;
     for (int row = range.top(); row <= std::min(range.bottom(), range.top() + mostCells / range.width()); ++row) {
         for (int column = range.left(); column <= range.right(); ++column)
