@@ -22,7 +22,7 @@ public:
             const ops::Call call = ops::bind(graph, id);
             const ValueId base = call.operand("input");
             if (graph.dialect() != Dialect::Fx || !call.is("pow") || call.has(ops::InPlace) || !base
-                || call.number("exponent") != 2 || !isFloat(bench.types.of(base).dtype))
+                || call.number("other") != 2 || !isFloat(bench.types.of(base).dtype))
                 continue;
 
             // The product takes over the result, so its users need no change.

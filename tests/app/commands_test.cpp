@@ -32,7 +32,7 @@ private slots:
         const Finished done = runFuselens({"lint", ":/examples/broken_graph.flg", "--json"});
         QCOMPARE(done.exitCode, 1);
         QStringList found;
-        for (const QJsonValue& each : done.json()["diagnostics"].toArray())
+        for (const QJsonValue each : done.json()["diagnostics"].toArray())
             found << each["rule"].toString() + "@" + each["node"].toString();
         QCOMPARE(found, (QStringList{"defined-before-use@scaled", "defined-before-use@mixed", "shape@projected"}));
     }
@@ -63,7 +63,7 @@ private slots:
         QVERIFY2(done.exitCode == 0, qPrintable(done.err));
         const QJsonArray steps = done.json()["steps"].toArray();
         QVERIFY(!steps.empty());
-        for (const QJsonValue& step : steps)
+        for (const QJsonValue step : steps)
             QCOMPARE(step["values"]["verdict"], "same");
     }
 

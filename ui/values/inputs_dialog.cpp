@@ -51,6 +51,8 @@ public:
                 classes.append(QString::fromStdString(name));
             editor->setCompleter(new QCompleter(classes, editor));
             editor->completer()->setCaseSensitivity(Qt::CaseInsensitive);
+            // Not a popup: if that is the active window when its editor is deleted, Qt 6.4 crashes in the dialog.
+            editor->completer()->setCompletionMode(QCompleter::InlineCompletion);
         }
         return editor;
     }
