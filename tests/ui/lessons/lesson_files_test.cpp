@@ -1,6 +1,7 @@
 #include "core/base/error.h"
 #include "core/base/files.h"
 #include "core/ir/names.h"
+#include "tests/support/data.h"
 #include "ui/lessons/marking.h"
 #include "ui/lessons/prose.h"
 
@@ -171,8 +172,7 @@ private slots:
 
     void theManualsExampleIsALesson()
     {
-        const QString manual =
-            QString::fromStdString(readFile(QFINDTESTDATA("../../../docs/lessons.md").toStdString()));
+        const QString manual = QString::fromStdString(readFile(testing::dataPath("../../docs/lessons.md")));
         put("gate.flg", manual.section("```text\n", 1, 1).section("```", 0, 0).toStdString());
         QCOMPARE(read(manual.section("````markdown\n", 1, 1).section("````", 0, 0)).pages.size(), 2);
     }
