@@ -16,69 +16,87 @@ bool holdsTensors(const Type& type)
     return !type.isKnown() || type.isTensor() || std::ranges::any_of(type.elements, holdsTensors);
 }
 
+/// A call, as far as inference has bound it already.
+struct Site {
+    Site(const Graph& within, const Types& inferred, NodeId at)
+        : graph(within), types(inferred), id(at), node(graph.node(id)), meaning(types.meaningOf(id))
+    {
+    }
+
+    const Graph& graph;
+    const Types& types;
+    NodeId id;
+    const Node& node;
+    const ops::Meaning& meaning;
+};
+
 /// Whether the call hands back its input's storage and does nothing else.
-bool onlyAliases(const ops::Call& call, const Types& types)
+bool onlyAliases(const Site& site)
 {
-    if (call.has(ops::View))
+    const ops::Meaning& meaning = site.meaning;
+    if (meaning.has(ops::View))
         return true;
-    if (!call.has(ops::MayAlias) || call.has(ops::Random) || !call.node().result())
+    if (!meaning.has(ops::MayAlias) || meaning.has(ops::Random) || !site.node.result())
         return false;
-    const Type& input = types.of(call.operand("input"));
-    const Type& result = types.of(call.node().result());
-    return call.is("contiguous") || (call.is("cast") && input.dtype != DType::Unknown && input.dtype == result.dtype);
+    if (!meaning.is("cast"))
+        return meaning.is("contiguous");
+    const DType input = site.types.of(ops::bind(site.graph, site.id).operand("input")).dtype;
+    return input != DType::Unknown && input == site.types.of(site.node.result()).dtype;
 }
 
-void addTraffic(Cost& cost, const ops::Call& call, const Types& types)
+void addTraffic(Cost& cost, const Site& site)
 {
     bool complete = true;
     const auto bytes = [&](ValueId value) {
-        const std::optional<double> known = bytesOf(types.of(value));
+        const std::optional<double> known = bytesOf(site.types.of(value));
         complete = complete && known;
         return known.value_or(0);
     };
     double written = 0;
-    for (const ValueId result : call.node().results)
+    for (const ValueId result : site.node.results)
         written += bytes(result);
-    std::vector<ValueId> operands = call.node().operands;
+    std::vector<ValueId> operands = site.node.operands;
     std::ranges::sort(operands);
     operands.erase(std::unique(operands.begin(), operands.end()), operands.end());
     cost.traffic += written;
     // A gather reads no more of a table than it writes.
-    const bool gathers = call.family() == ops::Family::Indexing;
+    const bool gathers = site.meaning.family == ops::Family::Indexing;
     const auto read = [&](double amount) { return gathers ? std::min(amount, written) : amount; };
     for (const ValueId operand : operands)
-        cost.traffic += call.family() == ops::Family::Creation ? 0 : read(bytes(operand));
-    cost.traffic += read(types.arithmeticOf(call.id()).weightBytes);
+        cost.traffic += site.meaning.family == ops::Family::Creation ? 0 : read(bytes(operand));
+    cost.traffic += read(site.types.arithmeticOf(site.id).weightBytes);
     if (!complete)
         cost.uncounted = 1;
 }
 
-double lookupsOf(const ops::Call& call, const Types& types)
+double lookupsOf(const Site& site)
 {
-    const Type& result = types.of(call.node().result());
-    const bool isLinear = call.is("add") || call.is("sub") || call.is("mul") || call.is("neg");
-    const bool isTable = call.node().form == Form::Lookup || (call.has(ops::Elementwise) && !isLinear);
-    return result.encrypted && isTable ? result.cellCount().value_or(0) : 0;
+    const ops::Meaning& meaning = site.meaning;
+    const Type& result = site.types.of(site.node.result());
+    if (!result.encrypted)
+        return 0;
+    const bool isLinear = meaning.is("add") || meaning.is("sub") || meaning.is("mul") || meaning.is("neg");
+    const bool isTable = site.node.form == Form::Lookup || (meaning.has(ops::Elementwise) && !isLinear);
+    return isTable ? result.cellCount().value_or(0) : 0;
 }
 
-Cost costOfFused(const ops::Call& call, const Types& types)
+Cost costOfFused(const Site& site)
 {
-    const Graph& graph = call.graph();
     Cost cost;
     double weightBytes = 0;
-    for (const BlockId body : call.node().bodies) {
-        cost += costOf(graph, types, body);
-        for (const NodeId inner : allNodes(graph, body))
-            weightBytes += types.arithmeticOf(inner).weightBytes;
+    for (const BlockId body : site.node.bodies) {
+        cost += costOf(site.graph, site.types, body);
+        for (const NodeId inner : allNodes(site.graph, body))
+            weightBytes += site.types.arithmeticOf(inner).weightBytes;
     }
-    if (call.node().form == Form::Subroutine)
+    if (site.node.form == Form::Subroutine)
         return cost;
     cost.kernels = 1;
     cost.traffic = weightBytes;
     cost.uncounted = std::min<std::int64_t>(cost.uncounted, 1);
-    if (call.node().form == Form::Lookup)
-        cost.lookups = lookupsOf(call, types);
-    addTraffic(cost, call, types);
+    if (site.node.form == Form::Lookup)
+        cost.lookups = lookupsOf(site);
+    addTraffic(cost, site);
     return cost;
 }
 
@@ -137,24 +155,25 @@ std::optional<double> bytesOf(const Type& type)
 
 Cost costOf(const Graph& graph, const Types& types, NodeId id)
 {
-    const Node& node = graph.node(id);
-    if (node.kind != NodeKind::Call)
+    const Site site(graph, types, id);
+    const ops::Meaning& meaning = site.meaning;
+    if (meaning.has(ops::ControlFlow))
+        return costOfControl(ops::bind(graph, id), types);
+    if (meaning.has(ops::Bookkeeping) || onlyAliases(site) || site.node.kind != NodeKind::Call)
         return {};
-    const ops::Call call = ops::bind(graph, id);
-    if (node.callsBody())
-        return costOfFused(call, types);
-    if (call.has(ops::ControlFlow))
-        return costOfControl(call, types);
-    const auto isTensor = [&](ValueId value) { return holdsTensors(types.of(value)); };
-    if (call.has(ops::Bookkeeping) || onlyAliases(call, types) || std::ranges::none_of(node.results, isTensor))
+    if (site.node.callsBody())
+        return costOfFused(site);
+    if (std::ranges::none_of(site.node.results, [&](ValueId value) { return holdsTensors(types.of(value)); }))
         return {};
     const Arithmetic arithmetic = types.arithmeticOf(id);
     Cost cost{.kernels = 1, .flops = arithmetic.flops, .matrixFlops = arithmetic.matrixFlops};
-    if (call.has(ops::Elementwise))
-        cost.flops = call.is("cast") || call.is("clone") ? 0 : types.of(node.result()).cellCount().value_or(0);
-    cost.lookups = lookupsOf(call, types);
+    if (meaning.has(ops::Elementwise)) {
+        const bool copies = meaning.is("cast") || meaning.is("clone");
+        cost.flops = copies ? 0 : types.of(site.node.result()).cellCount().value_or(0);
+    }
+    cost.lookups = lookupsOf(site);
     cost.uncounted = arithmetic.complete ? 0 : 1;
-    addTraffic(cost, call, types);
+    addTraffic(cost, site);
     return cost;
 }
 
@@ -184,8 +203,9 @@ LiveMemory liveMemory(const Graph& graph, const Types& types)
                 allocations[found->second].last = std::max(allocations[found->second].last, at);
         }
         const ops::Call call = ops::bind(graph, id);
-        const ValueId source =
-            call.has(ops::InPlace) ? call.written() : (onlyAliases(call, types) ? call.operand("input") : ValueId());
+        const ValueId source = call.has(ops::InPlace)
+            ? call.written()
+            : (onlyAliases({graph, types, id}) ? call.operand("input") : ValueId());
         for (const ValueId result : node.results) {
             if (const auto shared = allocationOf.find(source); shared != allocationOf.end()) {
                 allocationOf.emplace(result, shared->second);

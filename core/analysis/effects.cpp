@@ -1,6 +1,7 @@
 #include "core/analysis/effects.h"
 
 #include "core/analysis/bodies.h"
+#include "core/analysis/types.h"
 #include "core/ir/traversal.h"
 #include "core/ops/spelling.h"
 
@@ -87,6 +88,8 @@ struct Effects::State {
     };
 
     const Graph& graph;
+    const Types* types = nullptr;
+    bool surveyed = false;          ///< Until it is, no node writes anything, and the tables below are empty.
     std::vector<ValueId> parents{}; ///< A union-find forest; no id for a root.
     std::unordered_map<ValueId, Writers> writers{};
     std::unordered_map<NodeId, std::vector<Write>> writes{};
@@ -187,6 +190,24 @@ struct Effects::State {
         }
     }
 
+    void survey(const Progress& progress)
+    {
+        if (std::exchange(surveyed, true))
+            return;
+        for (const NodeId id : allNodes(graph)) {
+            progress.check();
+            add(id);
+        }
+    }
+
+    bool isWriter(NodeId id) const
+    {
+        const ops::Meaning& meaning = types->meaningOf(id);
+        const bool isSuspect = meaning.has(ops::InPlace | ops::Opaque | ops::Effect | ops::ControlFlow)
+            || meaning.family == ops::Family::Fused;
+        return isSuspect && !ownWrites(ops::bind(graph, id)).empty();
+    }
+
     void remove(NodeId id)
     {
         if (const auto entry = writes.extract(id)) {
@@ -204,9 +225,15 @@ struct Effects::State {
 
 Effects::Effects(const Graph& graph, const Progress& progress) : state_(std::make_unique<State>(State{graph}))
 {
-    for (const NodeId id : allNodes(graph)) {
-        progress.check();
-        state_->add(id);
+    state_->survey(progress);
+}
+
+Effects::Effects(const Graph& graph, const Types& types, const Progress& progress)
+    : state_(std::make_unique<State>(State{graph, &types}))
+{
+    for (NodeId id{0}; id.index < graph.nodeCapacity() && !state_->surveyed; ++id.index) {
+        if (state_->isWriter(id))
+            state_->survey(progress);
     }
 }
 
@@ -216,6 +243,11 @@ Effects::~Effects() = default;
 void Effects::update(const Footprint& footprint)
 {
     const Graph& graph = state_->graph;
+    if (!state_->surveyed) {
+        if (std::ranges::any_of(footprint.nodes, [&](NodeId id) { return state_->isWriter(id); }))
+            state_->survey({});
+        return;
+    }
     std::vector<NodeId> touched = footprint.nodes;
     for (const NodeId id : footprint.nodes) {
         if (!graph.contains(id))
@@ -243,6 +275,8 @@ bool Effects::mayAlias(ValueId a, ValueId b) const
 
 ValueId Effects::storageOf(ValueId value) const
 {
+    if (!state_->surveyed)
+        state_->survey({});
     return state_->find(value);
 }
 

@@ -8,6 +8,8 @@
 
 namespace fuselens::analysis {
 
+class Types;
+
 /// Which values may share storage, and which nodes write it.
 ///
 /// Views, in-place results, containers, branches and the inputs and results of fused bodies join storages. Distinct
@@ -18,6 +20,9 @@ namespace fuselens::analysis {
 class Effects {
 public:
     explicit Effects(const Graph& graph, const Progress& progress = {});
+    /// The same, but a graph that writes nothing is not gone through until storages are asked for. `types` must
+    /// outlive it, and be brought up to date ahead of it.
+    Effects(const Graph& graph, const Types& types, const Progress& progress = {});
     Effects(Effects&& other) noexcept;
     ~Effects();
 

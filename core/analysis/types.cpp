@@ -1,5 +1,6 @@
 #include "core/analysis/types.h"
 
+#include "core/analysis/facts.h"
 #include "core/ir/traversal.h"
 #include "core/ops/args.h"
 
@@ -13,15 +14,6 @@ namespace fuselens::analysis {
 
 using ops::Data;
 using ops::Datum;
-
-struct Types::ValueFacts {
-    Datum datum;
-    Type type;
-    /// It lies downstream of a fault or of a stale annotation, where declared types are not to be believed.
-    bool doubtful = false;
-    /// Of the declared type, which is all that a user sees if it comes too early.
-    std::size_t declaredHash = 0;
-};
 
 namespace {
 
@@ -44,6 +36,9 @@ public:
     Inference(Types& types, const Graph& graph, Progress progress)
         : types_(types), graph_(graph), progress_(std::move(progress)), context_(graph.dialect())
     {
+        if (!types.precedents_.held)
+            types.precedents_.held = std::make_shared<Precedents>();
+        precedents().turnTo(graph);
     }
 
     void inferAll()
@@ -62,7 +57,7 @@ public:
             }
             mark(id);
             for (const ValueId result : graph_.node(id).results)
-                markUsers(result);
+                markWhoCouldTell(result);
         }
         for (const BlockId block : footprint.blocks) {
             if (const NodeId owner = graph_.owner(block); owner && graph_.contains(owner))
@@ -92,7 +87,7 @@ public:
         running_.push_back(block);
         ran_.insert(block);
         if (block != Graph::root)
-            feed(block, inputs);
+            feed(block, std::move(inputs));
         if (isFirstVisit || faultsChange) {
             for (const NodeId id : graph_.nodes(block))
                 infer(id);
@@ -112,15 +107,27 @@ public:
     }
 
 private:
+    using SharedValue = Precedents::SharedValue;
+    enum class Origin : std::uint8_t {
+        Result,
+        Source,  ///< Its declared type always counts.
+        Literal, ///< A Source whose users may look at the node that holds it.
+        Relayed, ///< A body's input that stands for a value which is not plain.
+    };
+
+    Precedents& precedents() { return *types_.precedents_.held; }
+
     void touch(ValueId value)
     {
         if (!graph_.contains(value)) {
             types_.values_.edit(value.index) = nullptr;
         } else if (const NodeId producer = graph_.producer(value)) {
-            mark(producer);
+            const ValueFacts& facts = types_.factsOf(value);
+            if (!facts.plain || facts.declaredHash != hashOf(graph_.value(value).type))
+                mark(producer);
         } else {
             doubtful_ = false;
-            settle(value, {}, true);
+            settle(value, {}, Origin::Source);
             markUsers(value);
         }
     }
@@ -138,6 +145,16 @@ private:
     {
         for (const Use use : graph_.uses(value))
             mark(use.user);
+    }
+
+    /// The producer was edited. Users of a plain value see no more of that than its facts and its place in the order.
+    void markWhoCouldTell(ValueId value)
+    {
+        const bool plain = types_.factsOf(value).plain;
+        for (const Use use : graph_.uses(value)) {
+            if (!plain || !types_.factsOf(use.user).readsInOrder || reachOf(graph_, value, use.user) != Reach::Fine)
+                mark(use.user);
+        }
     }
 
     void drain(BlockId block)
@@ -158,13 +175,17 @@ private:
         }
     }
 
-    void feed(BlockId block, const Data& inputs)
+    void feed(BlockId block, Data inputs)
     {
         const std::vector<NodeId> nodes = inputsOf(graph_, block);
         const bool ownerDoubtful = doubtful_;
+        const Node& owner = graph_.node(graph_.owner(block));
         for (std::size_t i = 0; i < nodes.size(); ++i) {
             doubtful_ = ownerDoubtful;
-            if (settle(graph_.node(nodes[i]).result(), nodes.size() == inputs.size() ? inputs[i] : Datum(), false))
+            const bool relayed =
+                owner.callsBody() && i < owner.operands.size() && !types_.factsOf(owner.operands[i]).plain;
+            if (settle(graph_.node(nodes[i]).result(), nodes.size() == inputs.size() ? std::move(inputs[i]) : Datum(),
+                       relayed ? Origin::Relayed : Origin::Result))
                 noteInferred(nodes[i]);
         }
     }
@@ -184,12 +205,10 @@ private:
     /// An operand that is not defined ahead of its user has only its declared type, so that no cycle can form.
     Datum read(NodeId user, ValueId value)
     {
-        const NodeId producer = graph_.producer(value);
-        const NodeId reader = producer ? ancestorIn(graph_, graph_.blockOf(producer), user) : NodeId();
-        const Types::ValueFacts* facts = types_.values_[value.index].get();
-        if (!reader || !graph_.precedes(producer, reader) || facts == nullptr) {
-            if (!producer && facts == nullptr && graph_.contains(value))
-                types_.values_.edit(value.index) = factsFor(value, {}, true);
+        const ValueFacts* facts = types_.values_[value.index].get();
+        if (facts == nullptr || reachOf(graph_, value, user) != Reach::Fine) {
+            if (!graph_.producer(value) && facts == nullptr && graph_.contains(value))
+                types_.values_.edit(value.index) = factsFor(value, {}, Origin::Source);
             return graph_.contains(value) ? Datum::of(graph_.value(value).type) : Datum();
         }
         doubtful_ = doubtful_ || facts->doubtful;
@@ -211,14 +230,15 @@ private:
         doubtful_ = false;
         encrypted_ = false;
         if (node.kind == NodeKind::Call) {
-            inferCall(id, node);
+            followPrecedent(id, node);
             return;
         }
-        if (types_.faultAt(id) != nullptr)
+        if (types_.nodes_[id.index])
             types_.nodes_.edit(id.index) = {};
         if (node.kind == NodeKind::Output || (node.kind == NodeKind::Input && graph_.blockOf(id) != Graph::root))
             return;
-        settle(node.result(), contentOf(node), true);
+        const bool isLiteral = node.kind == NodeKind::Constant || node.storedValue() != nullptr;
+        settle(node.result(), contentOf(node), isLiteral ? Origin::Literal : Origin::Source);
         for (const BlockId body : node.bodies) {
             modules_.push_back(body);
             if (!fromScratch_)
@@ -240,26 +260,55 @@ private:
         return isFixed ? *ops::storedDatum(graph_, node) : Datum::of(tensor->type());
     }
 
-    void inferCall(NodeId id, const Node& node)
+    void followPrecedent(NodeId id, const Node& node)
+    {
+        bool inOrder = true;
+        bool plain = node.form <= Form::Method && node.bodies.empty() && node.results.size() == 1;
+        operands_.clear();
+        for (const ValueId operand : node.operands) {
+            const SharedValue& facts = types_.values_[operand.index];
+            inOrder = inOrder && facts && reachOf(graph_, operand, id) == Reach::Fine;
+            plain = plain && inOrder && facts->plain;
+            operands_.push_back(&facts);
+        }
+        if (!plain) {
+            inferCall(id, node, inOrder);
+            return;
+        }
+        precedents().makeRoom();
+        Precedents::Outcome& outcome = precedents()[{node, operands_, hashOf(graph_.value(node.result()).type)}];
+        if (outcome.node) {
+            if (types_.nodes_[id.index] != outcome.node)
+                types_.nodes_.edit(id.index) = outcome.node;
+            adopt(node.result(), outcome.result);
+        } else if (inferCall(id, node, inOrder) && types_.factsOf(node.result()).plain) {
+            outcome = {types_.nodes_[id.index], types_.values_[node.result().index]};
+        }
+    }
+
+    /// Returns whether the rule was content.
+    bool inferCall(NodeId id, const Node& node, bool readsInOrder)
     {
         const ops::Call call = ops::bind(graph_, id);
         context_.flops = context_.matrixFlops = weightBytes_ = 0;
         context_.counted = true;
         for (const BlockId body : node.bodies)
             ran_.erase(body);
-        Types::NodeFacts facts;
+        NodeFacts facts{.meaning = call.meaning(), .readsInOrder = readsInOrder};
         Data results;
+        bool content = true;
         try {
             results = ops::apply(call, [&](ValueId value) { return read(id, value); }, *this);
         } catch (const ops::Fault& fault) {
             if (!untaken_)
                 facts.fault = std::make_shared<TypeFault>(TypeFault{fault.rule, fault.cause});
+            content = false;
             doubtful_ = true;
             context_.counted = false;
             results.resize(node.results.size());
         }
         facts.arithmetic = {context_.flops, context_.matrixFlops, weightBytes_, context_.counted};
-        types_.nodes_.edit(id.index) = std::move(facts);
+        types_.nodes_.edit(id.index) = std::make_shared<const NodeFacts>(std::move(facts));
         for (const BlockId body : node.bodies) {
             if (!ran_.contains(body))
                 run(body, {}, true);
@@ -267,48 +316,65 @@ private:
         const bool doubtful = doubtful_;
         for (std::size_t i = 0; i < results.size(); ++i) {
             doubtful_ = doubtful;
-            settle(node.results[i], std::move(results[i]), false);
+            settle(node.results[i], std::move(results[i]), Origin::Result);
         }
+        return content;
     }
 
-    std::shared_ptr<Types::ValueFacts> factsFor(ValueId value, Datum datum, bool isSource) const
+    SharedValue factsFor(ValueId value, Datum datum, Origin origin)
     {
         const Type& declared = graph_.value(value).type;
-        auto facts = std::make_shared<Types::ValueFacts>();
-        facts->doubtful = doubtful_;
-        facts->declaredHash = hashOf(declared);
-        facts->type = datum.type();
-        const bool consults = declared.isKnown() && (isSource || types_.annotations_ == Types::Annotations::FillIn);
-        if (consults && contradicts(facts->type, declared))
-            facts->doubtful = true;
-        const bool isWhole = facts->type.isTensor() && facts->type.dtype != DType::Unknown && facts->type.cellCount();
-        if (consults && !facts->doubtful && !isWhole) {
-            datum = filledIn(datum, Datum::of(declared));
-            const bool saysMore = datum.isUnknown() || datum.isText() || declared.kind == Type::Kind::List;
-            facts->type = saysMore ? declared : datum.type();
-        }
-        facts->datum = std::move(datum);
-        if (graph_.dialect() == Dialect::Concrete && facts->type.isTensor()) {
-            facts->type.encrypted = encrypted_ || declared.encrypted;
-            facts->type.bits = isInteger(facts->type.dtype) ? declared.bits : 0;
-            facts->type.unsignedBits = facts->type.bits > 0 && declared.unsignedBits;
-        }
-        return facts;
+        const bool isSource = origin == Origin::Source || origin == Origin::Literal;
+        const bool mayBePlain = (origin == Origin::Source || origin == Origin::Result)
+            && graph_.dialect() != Dialect::Concrete && (declared.isTensor() || !declared.isKnown());
+        Precedents::Settling settling{std::move(datum), hashOf(declared), doubtful_, isSource};
+        if (!mayBePlain || !(settling.datum.isTensor() || settling.datum.isUnknown())
+            || settling.datum.tensor().hasCells())
+            return workOut(std::move(settling), declared, false);
+        SharedValue& known = precedents()[settling];
+        if (!known)
+            known = workOut(std::move(settling), declared, true);
+        return known;
     }
 
-    /// Returns whether anything changed.
-    bool settle(ValueId value, Datum datum, bool isSource)
+    SharedValue workOut(Precedents::Settling settling, const Type& declared, bool mayBePlain) const
     {
-        if (!graph_.contains(value))
+        ValueFacts facts{.datum = std::move(settling.datum), .declaredHash = settling.declaredHash};
+        Datum& datum = facts.datum;
+        facts.type = datum.type();
+        const bool consults =
+            declared.isKnown() && (settling.isSource || types_.annotations_ == Types::Annotations::FillIn);
+        facts.doubtful = settling.doubtful || (consults && contradicts(facts.type, declared));
+        const bool isWhole = facts.type.isTensor() && facts.type.dtype != DType::Unknown && facts.type.cellCount();
+        if (consults && !facts.doubtful && !isWhole) {
+            datum = filledIn(datum, Datum::of(declared));
+            const bool saysMore = datum.isUnknown() || datum.isText() || declared.kind == Type::Kind::List;
+            facts.type = saysMore ? declared : datum.type();
+        }
+        if (graph_.dialect() == Dialect::Concrete && facts.type.isTensor()) {
+            facts.type.encrypted = encrypted_ || declared.encrypted;
+            facts.type.bits = isInteger(facts.type.dtype) ? declared.bits : 0;
+            facts.type.unsignedBits = facts.type.bits > 0 && declared.unsignedBits;
+        }
+        facts.stale = contradicts(facts.type, declared);
+        facts.plain = mayBePlain && datum.isTensor();
+        return std::make_shared<const ValueFacts>(std::move(facts));
+    }
+
+    /// These two return whether anything changed.
+    bool settle(ValueId value, Datum datum, Origin origin)
+    {
+        return graph_.contains(value) && adopt(value, factsFor(value, std::move(datum), origin));
+    }
+
+    bool adopt(ValueId value, const SharedValue& facts)
+    {
+        const SharedValue& old = types_.values_[value.index];
+        if (old == facts || (old && *old == *facts))
             return false;
-        std::shared_ptr<Types::ValueFacts> facts = factsFor(value, std::move(datum), isSource);
-        const Types::ValueFacts* old = types_.values_[value.index].get();
-        if (old != nullptr && old->doubtful == facts->doubtful && old->declaredHash == facts->declaredHash
-            && old->type == facts->type && old->datum == facts->datum)
-            return false;
-        if (old != nullptr || !fromScratch_)
+        if (old || !fromScratch_)
             markUsers(value);
-        types_.values_.edit(value.index) = std::move(facts);
+        types_.values_.edit(value.index) = facts;
         return true;
     }
 
@@ -324,6 +390,7 @@ private:
     std::unordered_set<BlockId> visited_, ran_;
     std::vector<BlockId> modules_;
     std::vector<NodeId> inferred_;
+    std::vector<const SharedValue*> operands_;
 
     // Of the node in hand.
     bool doubtful_ = false;
@@ -342,28 +409,48 @@ std::vector<NodeId> Types::update(const Graph& graph, const Footprint& footprint
     return Inference(*this, graph, {}).update(footprint);
 }
 
+const ValueFacts& Types::factsOf(ValueId value) const
+{
+    static const ValueFacts unknown;
+    const ValueFacts* facts = values_[value.index].get();
+    return facts != nullptr ? *facts : unknown;
+}
+
+const NodeFacts& Types::factsOf(NodeId node) const
+{
+    static const NodeFacts nothing;
+    const NodeFacts* facts = nodes_[node.index].get();
+    return facts != nullptr ? *facts : nothing;
+}
+
 const Type& Types::of(ValueId value) const
 {
-    static const Type unknown;
-    const ValueFacts* facts = values_[value.index].get();
-    return facts != nullptr ? facts->type : unknown;
+    return factsOf(value).type;
+}
+
+bool Types::isStale(ValueId value) const
+{
+    return factsOf(value).stale;
 }
 
 const Datum& Types::datumOf(ValueId value) const
 {
-    static const Datum unknown;
-    const ValueFacts* facts = values_[value.index].get();
-    return facts != nullptr ? facts->datum : unknown;
+    return factsOf(value).datum;
+}
+
+const ops::Meaning& Types::meaningOf(NodeId node) const
+{
+    return factsOf(node).meaning;
 }
 
 const TypeFault* Types::faultAt(NodeId node) const
 {
-    return nodes_[node.index].fault.get();
+    return factsOf(node).fault.get();
 }
 
 Arithmetic Types::arithmeticOf(NodeId node) const
 {
-    return nodes_[node.index].arithmetic;
+    return factsOf(node).arithmetic;
 }
 
 } // namespace fuselens::analysis

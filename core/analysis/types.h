@@ -3,6 +3,7 @@
 #include "core/base/chunked_vector.h"
 #include "core/base/progress.h"
 #include "core/ir/graph.h"
+#include "core/ops/definition.h"
 #include "core/rewrite/step.h"
 
 #include <memory>
@@ -15,6 +16,10 @@ class Datum;
 }
 
 namespace fuselens::analysis {
+
+struct NodeFacts;
+struct ValueFacts;
+class Precedents;
 
 /// An operator's objection to its arguments.
 struct TypeFault {
@@ -49,6 +54,10 @@ public:
 
     /// Unknown for a value that the graph does not hold. Good until the next update.
     const Type& of(ValueId value) const;
+    /// Whether the declared type contradicts that.
+    bool isStale(ValueId value) const;
+    /// What ops::bind says of the node, without binding it again.
+    const ops::Meaning& meaningOf(NodeId node) const;
     /// Null if the node's rule is content.
     const TypeFault* faultAt(NodeId node) const;
     Arithmetic arithmeticOf(NodeId node) const;
@@ -58,14 +67,25 @@ public:
 
 private:
     friend class Inference;
-    struct ValueFacts;
-    struct NodeFacts {
-        std::shared_ptr<const TypeFault> fault;
-        Arithmetic arithmetic;
+
+    /// A copy starts with none, so that snapshots share nothing that changes.
+    struct OwnPrecedents {
+        OwnPrecedents() = default;
+        OwnPrecedents(const OwnPrecedents& /*other*/) {}
+        OwnPrecedents(OwnPrecedents&&) = default;
+        OwnPrecedents& operator=(const OwnPrecedents& /*other*/) { return *this; }
+        OwnPrecedents& operator=(OwnPrecedents&&) = default;
+        ~OwnPrecedents() = default;
+
+        std::shared_ptr<Precedents> held;
     };
 
+    const ValueFacts& factsOf(ValueId value) const;
+    const NodeFacts& factsOf(NodeId node) const;
+
+    OwnPrecedents precedents_;
     ChunkedVector<std::shared_ptr<const ValueFacts>> values_;
-    ChunkedVector<NodeFacts> nodes_;
+    ChunkedVector<std::shared_ptr<const NodeFacts>> nodes_;
     ChunkedVector<std::uint8_t> untaken_; ///< By block: whether it is a branch that is known not to run.
     Annotations annotations_ = Annotations::FillIn;
 };

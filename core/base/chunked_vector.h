@@ -1,8 +1,10 @@
 #pragma once
 
 #include <array>
+#include <atomic>
 #include <cstddef>
 #include <memory>
+#include <utility>
 #include <vector>
 
 namespace fuselens {
@@ -16,29 +18,62 @@ public:
 
     const T& operator[](std::size_t index) const
     {
-        static const T unwritten{};
-        return index < size_ ? (*chunks_[index / chunkSize])[index % chunkSize] : unwritten;
+        return index < size_ ? chunks_[index / chunkSize].items()[index % chunkSize] : unwritten;
     }
 
     /// Grows to hold `index`. The reference is good until this vector is copied.
     T& edit(std::size_t index)
     {
-        while (chunks_.size() <= index / chunkSize)
-            chunks_.push_back(std::make_shared<Chunk>());
-        if (index >= size_)
+        if (index >= size_) {
             size_ = index + 1;
-        std::shared_ptr<Chunk>& chunk = chunks_[index / chunkSize];
-        // Dropping the temporary orders our write after the reads of a thread that has just let the chunk go.
-        if (std::shared_ptr<Chunk>(chunk).use_count() > 2)
-            chunk = std::make_shared<Chunk>(*chunk);
-        return (*chunk)[index % chunkSize];
+            chunks_.resize(index / chunkSize + 1);
+        }
+        return chunks_[index / chunkSize].ownItems()[index % chunkSize];
     }
 
 private:
     static constexpr std::size_t chunkSize = 256;
-    using Chunk = std::array<T, chunkSize>;
+    static inline const T unwritten{};
+    using Items = std::array<T, chunkSize>;
 
-    std::vector<std::shared_ptr<Chunk>> chunks_;
+    /// Not a std::shared_ptr, whose use_count() does not order a write after the reads of the last other holder.
+    class Share {
+    public:
+        Share() : chunk_(new Chunk{}) {}
+        Share(const Share& other) : chunk_(other.chunk_) { chunk_->holders.fetch_add(1, std::memory_order_relaxed); }
+        Share(Share&& other) noexcept : chunk_(std::exchange(other.chunk_, nullptr)) {}
+        Share& operator=(Share other) noexcept
+        {
+            std::swap(chunk_, other.chunk_);
+            return *this;
+        }
+        ~Share()
+        {
+            if (chunk_ != nullptr && chunk_->holders.fetch_sub(1, std::memory_order_acq_rel) == 1)
+                delete chunk_;
+        }
+
+        const Items& items() const { return chunk_->items; }
+        Items& ownItems()
+        {
+            if (chunk_->holders.load(std::memory_order_acquire) > 1)
+                detach();
+            return chunk_->items;
+        }
+
+    private:
+        struct Chunk {
+            Items items{};
+            std::atomic<std::size_t> holders = 1;
+        };
+
+        explicit Share(const Items& items) : chunk_(new Chunk{items}) {}
+        [[gnu::noinline]] void detach() { *this = Share(chunk_->items); }
+
+        Chunk* chunk_;
+    };
+
+    std::vector<Share> chunks_;
     std::size_t size_ = 0;
 };
 

@@ -9,12 +9,6 @@
 
 namespace fuselens {
 
-struct Attribute::Nest {
-    Kind kind;
-    Symbol callee;
-    Arguments items;
-};
-
 namespace {
 
 Arguments positional(std::vector<Attribute> items)
@@ -87,13 +81,6 @@ Attribute Attribute::nest(Kind kind, Arguments items, Symbol callee)
     return Attribute(std::make_shared<const Nest>(Nest{kind, callee, std::move(items)}));
 }
 
-Attribute::Kind Attribute::kind() const
-{
-    // Up to the nests, Content lists its alternatives in the order of Kind.
-    const auto* nest = std::get_if<std::shared_ptr<const Nest>>(&content_);
-    return nest != nullptr ? (*nest)->kind : static_cast<Kind>(content_.index());
-}
-
 std::optional<bool> Attribute::asBool() const
 {
     const auto value = asInt();
@@ -122,12 +109,6 @@ std::optional<std::string_view> Attribute::asText() const
         return **value;
     const auto* value = std::get_if<Symbol>(&content_);
     return value != nullptr ? std::optional(value->view()) : std::nullopt;
-}
-
-std::optional<std::uint32_t> Attribute::asSlot() const
-{
-    const auto* slot = std::get_if<std::uint32_t>(&content_);
-    return slot != nullptr ? std::optional(*slot) : std::nullopt;
 }
 
 std::optional<std::vector<std::int64_t>> Attribute::asIntegers() const

@@ -98,6 +98,25 @@ struct Argument {
     bool operator==(const Argument&) const = default;
 };
 
+struct Attribute::Nest {
+    Kind kind;
+    Symbol callee;
+    Arguments items;
+};
+
+inline Attribute::Kind Attribute::kind() const
+{
+    // Up to the nests, Content lists its alternatives in the order of Kind.
+    const auto* nest = std::get_if<std::shared_ptr<const Nest>>(&content_);
+    return nest != nullptr ? (*nest)->kind : static_cast<Kind>(content_.index());
+}
+
+inline std::optional<std::uint32_t> Attribute::asSlot() const
+{
+    const auto* slot = std::get_if<std::uint32_t>(&content_);
+    return slot != nullptr ? std::optional(*slot) : std::nullopt;
+}
+
 /// The argument called `name`, or null.
 const Attribute* findArgument(const Arguments& arguments, std::string_view name);
 /// Replaces the argument called `name`, or appends it.

@@ -68,7 +68,16 @@ void Graph::put(NodeId id, std::shared_ptr<const Node> node, Position position)
         if (!stays)
             place(id, position);
     }
-    nodes_.edit(id.index).node = std::move(node);
+    NodeEntry& entry = nodes_.edit(id.index);
+    entry.tag = node && !node->isNamedByResult() ? NameTag(node->ownName()) : NameTag();
+    entry.node = std::move(node);
+}
+
+void Graph::put(ValueId id, std::shared_ptr<const Value> value)
+{
+    ValueEntry& entry = values_.edit(id.index);
+    entry.tag = value ? NameTag(value->name) : NameTag();
+    entry.value = std::move(value);
 }
 
 /// A broken program is fine; tables that disagree with each other are not, and would be the caller's bug.

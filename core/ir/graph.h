@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/base/chunked_vector.h"
+#include "core/ir/name_tag.h"
 #include "core/ir/node.h"
 
 #include <cstddef>
@@ -49,6 +50,10 @@ public:
     std::size_t valueCapacity() const { return values_.size(); }
     std::size_t blockCapacity() const { return blocks_.size(); }
 
+    NameTag nameTag(ValueId id) const { return values_[id.index].tag; }
+    /// Of the name that nameOf() gives. Empty if the node goes by the name of its first result.
+    NameTag nameTag(NodeId id) const { return nodes_[id.index].tag; }
+
     /// No id if the value dangles.
     NodeId producer(ValueId id) const { return values_[id.index].producer; }
     /// In no particular order, and not to be walked while rewriting. Uses inside bodies are included.
@@ -93,11 +98,13 @@ private:
         BlockId block;
         NodeId previous, next;
         std::uint32_t firstLink = 0, linkRoom = 0; ///< This node's stretch of links_, one for each operand.
+        NameTag tag;
     };
     struct ValueEntry {
         std::shared_ptr<const Value> value;
         NodeId producer;
         std::uint32_t firstUse = noLink, useCount = 0;
+        NameTag tag;
     };
     struct BlockEntry {
         std::shared_ptr<const Block> block;
@@ -120,7 +127,7 @@ private:
 
     /// The one mutation of nodes: inserts, changes, moves or (with no node) removes.
     void put(NodeId id, std::shared_ptr<const Node> node, Position position);
-    void put(ValueId id, std::shared_ptr<const Value> value) { values_.edit(id.index).value = std::move(value); }
+    void put(ValueId id, std::shared_ptr<const Value> value);
     void put(BlockId id, std::shared_ptr<const Block> block) { blocks_.edit(id.index).block = std::move(block); }
 
     void requireFit(NodeId id, const Node& node, Position position) const;

@@ -14,6 +14,14 @@ constexpr std::array<std::string_view, 5> dialectNames{"fx", "torchscript", "jit
 
 } // namespace
 
+const std::string& Node::ownName() const
+{
+    static const std::string output = "output";
+    if (!name.empty())
+        return name;
+    return kind == NodeKind::Output ? output : op.str();
+}
+
 const Attribute* Node::storedValue() const
 {
     return kind == NodeKind::Call || kind == NodeKind::Output ? nullptr : findArgument(arguments, "value");

@@ -67,6 +67,9 @@ struct Node {
     bool callsBody() const { return kind == NodeKind::Call && form >= Form::Group; }
     /// The first result, or no id.
     ValueId result() const { return results.empty() ? ValueId() : results.front(); }
+    bool isNamedByResult() const { return name.empty() && !results.empty(); }
+    /// `name`, else "output" or the operator's spelling.
+    const std::string& ownName() const;
     /// The data of an Input, Parameter or Constant, or null.
     const Attribute* storedValue() const;
 

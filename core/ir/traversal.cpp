@@ -36,6 +36,7 @@ std::vector<NodeId> pathTo(const Graph& graph, NodeId node)
 std::vector<NodeId> allNodes(const Graph& graph, BlockId block)
 {
     std::vector<NodeId> found;
+    found.reserve(block == Graph::root ? graph.nodeCount() : graph.nodeCount(block));
     std::vector<NodeId> pending{graph.first(block)};
     while (!pending.empty()) {
         const NodeId id = pending.back();
@@ -104,6 +105,19 @@ bool comesFirst(const Graph& graph, NodeId a, NodeId b)
     return std::ranges::lexicographical_compare(left, right, [&](NodeId x, NodeId y) {
         return graph.blockOf(x) == graph.blockOf(y) ? graph.precedes(x, y) : graph.blockOf(x) < graph.blockOf(y);
     });
+}
+
+Reach reachOf(const Graph& graph, ValueId value, NodeId user)
+{
+    const NodeId producer = graph.producer(value);
+    if (!producer)
+        return Reach::Missing;
+    while (graph.blockOf(user) != graph.blockOf(producer)) {
+        if (!graph.parent(user) || graph.block(graph.blockOf(user)).isolated)
+            return Reach::OutOfScope;
+        user = graph.parent(user);
+    }
+    return graph.precedes(producer, user) ? Reach::Fine : Reach::Late;
 }
 
 std::vector<NodeId> usersOf(const Graph& graph, NodeId node)

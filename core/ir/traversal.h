@@ -24,6 +24,11 @@ BlockId namingScope(const Graph& graph, BlockId block);
 /// Program order across blocks; an owner comes ahead of its bodies.
 bool comesFirst(const Graph& graph, NodeId a, NodeId b);
 
+enum class Reach : std::uint8_t { Fine, Missing, Late, OutOfScope };
+
+/// Whether `value` exists by the time that `user` runs.
+Reach reachOf(const Graph& graph, ValueId value, NodeId user);
+
 /// The distinct nodes that read any result of `node`, in program order.
 std::vector<NodeId> usersOf(const Graph& graph, NodeId node);
 /// The distinct values that the bodies of `node` read from outside it.

@@ -45,19 +45,6 @@ std::string cycleText(const Graph& graph, const std::vector<NodeId>& cycle)
 
 } // namespace
 
-Reach reachOf(const Graph& graph, ValueId value, NodeId user)
-{
-    const NodeId producer = graph.producer(value);
-    if (!producer)
-        return Reach::Missing;
-    while (graph.blockOf(user) != graph.blockOf(producer)) {
-        if (graph.block(graph.blockOf(user)).isolated || !graph.parent(user))
-            return Reach::OutOfScope;
-        user = graph.parent(user);
-    }
-    return graph.precedes(producer, user) ? Reach::Fine : Reach::Late;
-}
-
 void checkDefinitions(const Graph& graph, NodeId id, std::size_t& budget, std::vector<Finding>& found)
 {
     const Node& node = graph.node(id);

@@ -14,13 +14,22 @@ namespace fuselens::lint {
 
 class Linter::State {
 public:
-    State(const Graph& graph, const analysis::Types& types, Options options, const Progress& progress)
-        : graph_(graph), options_(std::move(options)), subject_{graph, types, options_}, names_(graph)
+    State(const Graph& graph, const analysis::Types& types, Options options, std::optional<Findings> known)
+        : graph_(graph), options_(std::move(options)), subject_{graph, types, options_},
+          names_(graph, known && known->errorCount() == 0), findings_(std::move(known).value_or(Findings()))
+    {
+        for (NodeId id{0}; findings_.errorCount() > 0 && id.index < graph.nodeCapacity(); ++id.index) {
+            if (std::ranges::any_of(findings_.at(id), isAboutOrder))
+                ordered_.insert(id);
+        }
+    }
+
+    void checkAll(const Progress& progress)
     {
         std::size_t budget = cycleBudget();
         std::size_t done = 0;
-        for (const NodeId id : allNodes(graph)) {
-            progress.report(done++, graph.nodeCount());
+        for (const NodeId id : allNodes(graph_)) {
+            progress.report(done++, graph_.nodeCount());
             recheck(id, budget);
         }
         recheck(NodeId(), budget);
@@ -65,6 +74,11 @@ public:
     }
 
 private:
+    static bool isAboutOrder(const Finding& finding)
+    {
+        return finding.rule == "defined-before-use" && !finding.related.empty();
+    }
+
     std::size_t cycleBudget() const { return 16 * graph_.nodeCount() + 4096; }
 
     /// Unless `all`, passes over the users whose edge was sound and still is, so that a return with many operands is
@@ -140,9 +154,6 @@ private:
         std::vector<Finding> found = check(id, budget);
         if (found == findings_.at(id))
             return std::nullopt;
-        const auto isAboutOrder = [](const Finding& each) {
-            return each.rule == "defined-before-use" && !each.related.empty();
-        };
         if (std::ranges::any_of(found, isAboutOrder))
             ordered_.insert(id);
         else
@@ -160,7 +171,13 @@ private:
 };
 
 Linter::Linter(const Graph& graph, const analysis::Types& types, Options options, const Progress& progress)
-    : state_(std::make_unique<State>(graph, types, std::move(options), progress))
+    : state_(std::make_unique<State>(graph, types, std::move(options), std::nullopt))
+{
+    state_->checkAll(progress);
+}
+
+Linter::Linter(const Graph& graph, const analysis::Types& types, Options options, Findings known)
+    : state_(std::make_unique<State>(graph, types, std::move(options), std::move(known)))
 {
 }
 

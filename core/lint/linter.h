@@ -13,6 +13,8 @@ namespace fuselens::lint {
 class Linter {
 public:
     Linter(const Graph& graph, const analysis::Types& types, Options options = {}, const Progress& progress = {});
+    /// Takes up from the findings that another Linter had on this graph, under the same options.
+    Linter(const Graph& graph, const analysis::Types& types, Options options, Findings known);
     ~Linter();
 
     const Findings& findings() const;

@@ -2,7 +2,6 @@
 
 #include "core/lint/finding.h"
 
-#include <string>
 #include <unordered_map>
 #include <vector>
 
@@ -11,7 +10,9 @@ namespace fuselens::lint {
 /// Which values each block defines under each name, for the rule unique-ids.
 class NameIndex {
 public:
-    explicit NameIndex(const Graph& graph);
+    /// Where the names are known to be `distinct`, filing is put off for as long as a few sweeps can show that they
+    /// still are. A lone edit in a large graph then never pays for it.
+    explicit NameIndex(const Graph& graph, bool distinct = false);
 
     /// Files `values` anew, and appends the producers whose findings that may change.
     void update(const std::vector<ValueId>& values, std::vector<NodeId>& affected);
@@ -20,22 +21,27 @@ public:
     void check(NodeId id, std::vector<Finding>& found) const;
 
 private:
-    struct Key {
-        BlockId block;
-        std::string name;
-        bool operator==(const Key&) const = default;
+    /// A block and a NameTag; 0 for a value that is not filed.
+    using Key = std::uint64_t;
+    struct Entry {
+        Key key = 0;
+        ValueId next{}; ///< In its bucket.
     };
-    struct KeyHash {
-        std::size_t operator()(const Key& key) const { return mixHash(key.block.index, TextHash{}(key.name)); }
-    };
-    /// The values under each key, in program order.
-    using Holders = std::unordered_map<Key, std::vector<ValueId>, KeyHash>;
 
-    Holders::value_type* file(ValueId value);
+    Key keyOf(ValueId value) const;
+    bool staysDistinct(const std::vector<ValueId>& values);
+    void fileAll();
+    Key file(ValueId value);
+    Key unfile(ValueId value);
+    /// The link to the value that stands for `key` in its bucket, or the bucket's end.
+    ValueId& linkTo(Key key);
+    void sort(std::vector<ValueId>& crowd) const;
 
     const Graph& graph_;
-    Holders holders_;
-    std::vector<Holders::value_type*> entries_; ///< Where each value is filed.
+    int sweepsLeft_ = 3;
+    std::vector<ValueId> buckets_;                         ///< Empty until the values are filed.
+    std::vector<Entry> entries_;                           ///< By value.
+    std::unordered_map<Key, std::vector<ValueId>> crowds_; ///< The values that share a key, in program order.
 };
 
 } // namespace fuselens::lint

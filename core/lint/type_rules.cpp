@@ -11,11 +11,6 @@ namespace fuselens::lint {
 
 namespace {
 
-bool isStale(const Subject& subject, ValueId value)
-{
-    return subject.graph.contains(value) && contradicts(subject.types.of(value), subject.graph.value(value).type);
-}
-
 void checkRule(const Subject& subject, NodeId id, std::vector<Finding>& found)
 {
     const analysis::TypeFault* fault = subject.types.faultAt(id);
@@ -30,7 +25,7 @@ void checkRule(const Subject& subject, NodeId id, std::vector<Finding>& found)
             && std::ranges::count(finding.related, producer) == 0)
             finding.related.push_back(producer);
         // The operand that is no longer what its annotation says is the one that a pass got wrong.
-        if (!finding.slot && isStale(subject, operands[slot]))
+        if (!finding.slot && subject.types.isStale(operands[slot]))
             finding.slot = slot;
     }
     found.push_back(std::move(finding));
@@ -40,7 +35,7 @@ void checkRule(const Subject& subject, NodeId id, std::vector<Finding>& found)
 void checkAnnotations(const Subject& subject, NodeId id, std::vector<Finding>& found)
 {
     const Node& node = subject.graph.node(id);
-    const auto stale = [&](ValueId value) { return isStale(subject, value); };
+    const auto stale = [&](ValueId value) { return subject.types.isStale(value); };
     const auto result = std::ranges::find_if(node.results, stale);
     if (result == node.results.end() || std::ranges::any_of(node.operands, stale))
         return;
@@ -53,17 +48,18 @@ void checkAnnotations(const Subject& subject, NodeId id, std::vector<Finding>& f
                                 ops::operatorName(subject.graph, id), toString(subject.types.of(*result)))});
 }
 
-void checkKnown(const ops::Call& call, std::vector<Finding>& found)
+void checkKnown(const Subject& subject, NodeId id, std::vector<Finding>& found)
 {
-    if (!call.has(ops::Opaque) || call.definition() != nullptr)
+    if (const ops::Meaning& meaning = subject.types.meaningOf(id);
+        !meaning.has(ops::Opaque) || meaning.definition != nullptr)
         return;
-    const Node& node = call.node();
+    const Node& node = subject.graph.node(id);
     const std::string cause = node.form == Form::Module && !node.module
         ? fmt::format("The class of the module {} is not known", node.op.view())
         : fmt::format("{} has no definition", node.module ? node.module->className.view() : node.op.view());
     found.push_back({.rule = "unknown-op",
                      .severity = Severity::Warning,
-                     .node = call.id(),
+                     .node = id,
                      .message = cause + ", so it is not checked, evaluated, fused or moved."});
 }
 
@@ -97,7 +93,7 @@ void checkTypes(const Subject& subject, NodeId id, std::vector<Finding>& found)
         return;
     checkRule(subject, id, found);
     checkAnnotations(subject, id, found);
-    checkKnown(ops::bind(subject.graph, id), found);
+    checkKnown(subject, id, found);
 }
 
 } // namespace fuselens::lint

@@ -55,7 +55,7 @@ public:
     Call bind()
     {
         if (node_.callsBody())
-            call_.family_ = Family::Fused;
+            call_.meaning_.family = Family::Fused;
         else if (node_.kind == NodeKind::Call)
             bindCall();
         return std::move(call_);
@@ -77,7 +77,7 @@ private:
 
     void bindCall()
     {
-        call_.traits_ = Opaque;
+        call_.meaning_.traits = Opaque;
         const bool isModule = node_.form == Form::Module;
         if (isModule && !node_.module)
             return;
@@ -108,8 +108,8 @@ private:
     void identify(const Signature& signature)
     {
         call_.signature_ = &signature;
-        call_.definition_ = signature.definition;
-        call_.family_ = signature.definition->family;
+        call_.meaning_.definition = signature.definition;
+        call_.meaning_.family = signature.definition->family;
     }
 
     void accept(const Signature& signature, const Spelling& spelling)
@@ -119,9 +119,9 @@ private:
         if (signature.refine != nullptr) {
             const Refinement refinement = signature.refine(call_);
             if (!refinement.name.empty()) {
-                call_.definition_ = Table::instance().definition(refinement.name);
-                call_.family_ = call_.definition_->family;
-                traits = call_.definition_->traits;
+                call_.meaning_.definition = Table::instance().definition(refinement.name);
+                call_.meaning_.family = call_.meaning_.definition->family;
+                traits = call_.meaning_.definition->traits;
             }
             traits = (traits | refinement.added) & ~unsigned{refinement.removed};
         }
@@ -135,7 +135,7 @@ private:
         if (call_.written_ && ((traits & View) != 0 || graph_.value(call_.written_).type.kind == Type::Kind::Scalar))
             call_.written_ = {};
         traits = call_.written_ ? traits | InPlace : traits & ~unsigned{InPlace};
-        call_.traits_ = static_cast<Trait>(traits);
+        call_.meaning_.traits = static_cast<Trait>(traits);
     }
 
     Fit match(const Signature& signature)

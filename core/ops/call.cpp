@@ -89,6 +89,8 @@ std::optional<Attribute> Call::literal(std::string_view name) const
     const Attribute* found = argument(name);
     if (found == nullptr)
         return std::nullopt;
+    if (const std::optional<std::uint32_t> at = found->asSlot())
+        return literalOf(*graph_, node_->operands.at(*at));
     bool constant = true;
     Attribute replaced = found->withOperands([&](std::uint32_t at) {
         const std::optional<Attribute> literal = literalOf(*graph_, node_->operands.at(at));

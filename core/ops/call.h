@@ -35,13 +35,14 @@ struct Signature;
 class Call {
 public:
     /// Null for an opaque call, for a fused node and for any node that is no Call.
-    const Definition* definition() const { return definition_; }
+    const Definition* definition() const { return meaning_.definition; }
     /// The definition's name, or empty.
-    std::string_view name() const { return definition_ != nullptr ? definition_->name : std::string_view(); }
-    bool is(std::string_view canonical) const { return name() == canonical; }
-    Family family() const { return family_; }
+    std::string_view name() const { return meaning_.name(); }
+    bool is(std::string_view canonical) const { return meaning_.is(canonical); }
+    Family family() const { return meaning_.family; }
     /// Whether it has any of `traits`. A fused node has none: analysis::Effects looks inside it.
-    bool has(Trait traits) const { return (traits_ & traits) != 0; }
+    bool has(Trait traits) const { return meaning_.has(traits); }
+    const Meaning& meaning() const { return meaning_; }
 
     const Graph& graph() const { return *graph_; }
     const Node& node() const { return *node_; }
@@ -96,10 +97,8 @@ private:
     const Graph* graph_ = nullptr;
     const Node* node_ = nullptr;
     NodeId id_;
-    const Definition* definition_ = nullptr;
+    Meaning meaning_;
     const Signature* signature_ = nullptr;
-    Family family_ = Family::Unknown;
-    Trait traits_ = Plain;
     ValueId written_;
     std::array<const Attribute*, mostArguments> arguments_{};
     Attribute gathered_; ///< Positional arguments that together make one list: permute(x, 1, 0).

@@ -59,6 +59,21 @@ struct Definition {
     std::vector<std::string> spellings{}; ///< "torch.add", "operator.add", "nn.ReLU", "onnx.Add", "numpy.add"
 };
 
+/// What a node does, its arguments apart.
+struct Meaning {
+    /// Null for an opaque call, for a fused node and for any node that is no Call.
+    const Definition* definition = nullptr;
+    Family family = Family::Unknown;
+    Trait traits = Plain;
+
+    /// The definition's name, or empty.
+    std::string_view name() const { return definition != nullptr ? definition->name : std::string_view(); }
+    bool is(std::string_view canonical) const { return name() == canonical; }
+    bool has(Trait any) const { return (traits & any) != 0; }
+
+    bool operator==(const Meaning&) const = default;
+};
+
 /// Every operator, by name.
 const std::vector<const Definition*>& definitions();
 

@@ -112,8 +112,10 @@ bool covers(const Definition& wanted, const Definition& actual)
 {
     if (&wanted == &actual)
         return true;
-    const std::string stem = wanted.name == "convolution" ? "conv" : wanted.name;
-    return actual.name == stem + "1d" || actual.name == stem + "2d" || actual.name == stem + "3d";
+    const std::string_view stem = wanted.name == "convolution" ? "conv" : std::string_view(wanted.name);
+    const std::string_view rest =
+        actual.name.starts_with(stem) ? std::string_view(actual.name).substr(stem.size()) : "";
+    return rest == "1d" || rest == "2d" || rest == "3d";
 }
 
 std::vector<std::string> moduleClasses()

@@ -2,7 +2,6 @@
 
 #include "core/ir/names.h"
 #include "core/ir/traversal.h"
-#include "core/ops/spelling.h"
 
 #include <fmt/core.h>
 
@@ -18,14 +17,11 @@ bool isFused(const Node& node)
 
 bool hasSoundEdges(const Graph& graph, NodeId node)
 {
-    const auto isInOrder = [&](NodeId producer, NodeId user) {
-        const NodeId peer = producer ? ancestorIn(graph, graph.blockOf(producer), user) : NodeId();
-        return peer && graph.precedes(producer, peer);
-    };
     const Node& record = graph.node(node);
-    const auto comesEarlier = [&](ValueId value) { return isInOrder(graph.producer(value), node); };
+    const auto comesEarlier = [&](ValueId value) { return reachOf(graph, value, node) == Reach::Fine; };
     const auto isReadLater = [&](ValueId result) {
-        return std::ranges::all_of(graph.uses(result), [&](Use use) { return isInOrder(node, use.user); });
+        return std::ranges::all_of(graph.uses(result),
+                                   [&](Use use) { return reachOf(graph, result, use.user) == Reach::Fine; });
     };
     return std::ranges::all_of(record.operands, comesEarlier) && std::ranges::all_of(record.results, isReadLater)
         && (record.bodies.empty() || std::ranges::all_of(capturesOf(graph, node), comesEarlier));
@@ -40,7 +36,7 @@ Context::Context(const Pass& pass, Graph& graph, analysis::Types& types, const O
 const analysis::Effects& Context::effects()
 {
     if (!effects_)
-        effects_.emplace(graph(), progress_);
+        effects_.emplace(graph(), types_, progress_);
     return *effects_;
 }
 
@@ -74,20 +70,8 @@ void Context::forEachNode(const std::function<void(NodeId)>& visit)
 
 void Context::forEachCall(const std::vector<std::string_view>& operators, const std::function<void(NodeId)>& visit)
 {
-    const auto isWanted = [&](const ops::Signature* signature) {
-        return std::ranges::count(operators, signature->definition->name) > 0;
-    };
-    std::array<std::unordered_map<Symbol, bool>, 3> verdicts; // By Form, for each spelling.
     forEachNode([&](NodeId id) {
-        const Node& node = graph().node(id);
-        if (node.kind != NodeKind::Call || node.callsBody() || (node.form == Form::Module && !node.module))
-            return;
-        const Symbol op = node.form == Form::Module ? node.module->className : node.op;
-        const auto [verdict, isNew] = verdicts.at(static_cast<std::size_t>(node.form)).try_emplace(op);
-        if (isNew)
-            verdict->second =
-                std::ranges::any_of(ops::resolveSpelling(op, node.form, graph().dialect()).candidates, isWanted);
-        if (verdict->second)
+        if (std::ranges::count(operators, meaningOf(id).name()) > 0)
             visit(id);
     });
 }

@@ -33,12 +33,14 @@ public:
     /// As of the last commit.
     const analysis::Effects& effects();
     ops::Call call(NodeId node) const { return ops::bind(graph(), node); }
+    /// As of the last commit. Much quicker than call().
+    const ops::Meaning& meaningOf(NodeId node) const { return types_.meaningOf(node); }
 
     /// The blocks to work in: all but those inside groups, patterns and lookups.
     std::vector<BlockId> blocks() const;
     /// Visits the nodes that those blocks hold now, in program order, bar any that have left their block by their turn.
     void forEachNode(const std::function<void(NodeId)>& visit);
-    /// The same, but only where the spelling could stand for one of these operators. Much quicker than binding each.
+    /// The same, but only the calls of these operators.
     void forEachCall(const std::vector<std::string_view>& operators, const std::function<void(NodeId)>& visit);
     /// hasSoundEdges(), as it was when first asked.
     bool isSound(NodeId node);

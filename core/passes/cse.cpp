@@ -70,7 +70,8 @@ private:
             return false; // Tensors that the dump leaves out all look alike.
         return isGiven(id)
             || (node.kind == NodeKind::Call
-                && !context_.call(id).has(ops::Opaque | ops::Random | ops::Effect | ops::InPlace | ops::ControlFlow));
+                && !context_.meaningOf(id).has(ops::Opaque | ops::Random | ops::Effect | ops::InPlace
+                                               | ops::ControlFlow));
     }
 
     std::size_t hashOf(const Node& node) const

@@ -1,5 +1,6 @@
 #include "core/passes/dependences.h"
 
+#include "core/analysis/types.h"
 #include "core/ir/traversal.h"
 #include "core/ops/call.h"
 
@@ -32,7 +33,8 @@ bool keepsItsTurn(const Graph& graph, NodeId id, const analysis::Effects& effect
 
 } // namespace
 
-Dependences dependencesIn(const Graph& graph, BlockId block, const analysis::Effects& effects)
+Dependences dependencesIn(const Graph& graph, BlockId block, const analysis::Effects& effects,
+                          const analysis::Types* types)
 {
     Dependences found{graph.nodes(block).toVector(), {}, {}};
     found.places.reserve(found.nodes.size());
@@ -58,7 +60,8 @@ Dependences dependencesIn(const Graph& graph, BlockId block, const analysis::Eff
         }
         found.places.emplace(id, place);
         constexpr ops::Trait impure = ops::InPlace | ops::Effect | ops::Random | ops::Opaque | ops::ControlFlow;
-        if (node.bodies.empty() && !ops::bind(graph, id).has(impure))
+        if (node.bodies.empty()
+            && !(types != nullptr ? types->meaningOf(id) : ops::bind(graph, id).meaning()).has(impure))
             continue;
         for (const ValueId written : effects.writesOf(id)) {
             Accesses& accesses = storages[effects.storageOf(written)];

@@ -28,7 +28,9 @@ struct Dependences {
     std::vector<Dependence> edges;
 };
 
-Dependences dependencesIn(const Graph& graph, BlockId block, const analysis::Effects& effects);
+/// Up-to-date `types` spare it from binding every node.
+Dependences dependencesIn(const Graph& graph, BlockId block, const analysis::Effects& effects,
+                          const analysis::Types* types = nullptr);
 
 /// The end of a Storage dependence that writes.
 NodeId writerOf(const Dependences& dependences, const Dependence& edge, const analysis::Effects& effects);

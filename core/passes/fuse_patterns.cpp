@@ -59,11 +59,8 @@ public:
 
     void visit(NodeId node)
     {
-        const ops::Call call = context_.call(node);
-        if (call.definition() == nullptr)
-            return;
         for (const Rule& rule : rules_) {
-            if (!means(call, *rule.chain.front()))
+            if (!means(node, *rule.chain.front()))
                 continue;
             const std::vector<Link> chain = follow(node, rule);
             std::optional<Refusal> overruled;
@@ -79,21 +76,23 @@ public:
 
 private:
     /// ATen and ONNX have one convolution for all ranks, so "Conv2d" has to be told by the rank of the result.
-    bool means(const ops::Call& call, const ops::Definition& wanted)
+    bool means(NodeId id, const ops::Definition& wanted)
     {
         static const ops::Definition* const transposed = ops::findDefinition("conv_transpose");
-        const ops::Definition* actual = call.definition();
-        if (actual == nullptr || actual->family != wanted.family || call.has(ops::Opaque | ops::Random))
+        const ops::Meaning& meaning = context_.meaningOf(id);
+        const ops::Definition* actual = meaning.definition;
+        if (meaning.family != wanted.family || actual == nullptr || meaning.has(ops::Opaque | ops::Random))
             return false;
-        if (call.is("convolution") && call.flag("transposed").value_or(false))
+        if (meaning.is("convolution") && context_.call(id).flag("transposed").value_or(false))
             actual = transposed;
         if (!ops::covers(wanted, *actual)) {
-            const std::optional<Shape>& shape = context_.typeOf(call.node().result()).shape;
-            if (!ops::covers(*actual, wanted)
-                || (shape && !wanted.name.ends_with(fmt::format("{}d", shape->size() - 2))))
+            if (!ops::covers(*actual, wanted))
+                return false;
+            const std::optional<Shape>& shape = context_.typeOf(graph_.node(id).result()).shape;
+            if (shape && !wanted.name.ends_with(fmt::format("{}d", shape->size() - 2)))
                 return false;
         }
-        return call.node().result() && context_.isSound(call.id());
+        return graph_.node(id).result() && context_.isSound(id);
     }
 
     /// The nodes that spell out the rule from `first`, whatever the guards say; empty if there are none.
@@ -104,7 +103,7 @@ private:
             NodeId next;
             for (const Use use : graph_.uses(chain.back().result)) {
                 if (graph_.blockOf(use.user) == graph_.blockOf(first) && (!next || graph_.precedes(use.user, next))
-                    && means(context_.call(use.user), *rule.chain[chain.size()]))
+                    && means(use.user, *rule.chain[chain.size()]))
                     next = use.user;
             }
             if (!next)
@@ -260,8 +259,7 @@ void run(Context& context)
     PatternFuser fuser(context);
     std::vector<NodeId> classless;
     context.forEachNode([&](NodeId id) {
-        const Node& node = graph.node(id);
-        if (node.kind == NodeKind::Call && node.form == Form::Module && !node.module)
+        if (context.meaningOf(id).has(ops::Opaque) && graph.node(id).form == Form::Module && !graph.node(id).module)
             classless.push_back(id);
         else
             fuser.visit(id);

@@ -139,7 +139,7 @@ private:
     {
         std::erase_if(members, [&](NodeId member) { return isListConstruction(graph_, member); });
         const bool hasCat =
-            std::ranges::any_of(members, [&](NodeId member) { return context_.call(member).is("cat"); });
+            std::ranges::any_of(members, [&](NodeId member) { return context_.meaningOf(member).is("cat"); });
         return {.title = titleOf(graph_, members),
                 .summary = fmt::format("Fused {} into one kernel.", operatorsOf(graph_, members)),
                 .why = hasCat ? "They work cell by cell, and can write straight into the cat's result."

@@ -16,9 +16,19 @@ namespace {
 
 constexpr Clustering::Index noVertex = NodeId::none;
 
-bool isCat(Context& context, const ops::Call& call)
+bool isCat(Context& context, NodeId id)
 {
-    return call.is("cat") && !call.has(ops::Opaque | ops::InPlace) && context.isSound(call.id());
+    const ops::Meaning& meaning = context.meaningOf(id);
+    return meaning.is("cat") && !meaning.has(ops::Opaque | ops::InPlace) && context.isSound(id);
+}
+
+bool isPointwise(Context& context, NodeId id, const ops::Meaning& meaning)
+{
+    if (!meaning.has(ops::Elementwise) || meaning.has(ops::Random | ops::Opaque | ops::Effect | ops::Bookkeeping))
+        return false;
+    const Node& node = context.graph().node(id);
+    const Type& type = context.typeOf(node.result());
+    return node.results.size() == 1 && (type.isTensor() || !type.isKnown()) && context.isSound(id);
 }
 
 /// Whether it is a group that this pass could have made.
@@ -26,9 +36,8 @@ bool isPointwiseGroup(Context& context, NodeId id)
 {
     const Graph& graph = context.graph();
     const auto fits = [&](NodeId inner) {
-        const ops::Call call = context.call(inner);
-        return call.node().kind != NodeKind::Call || isPointwise(context, call) || isCat(context, call)
-            || isListConstruction(graph, inner);
+        return graph.node(inner).kind != NodeKind::Call || isPointwise(context, inner, context.meaningOf(inner))
+            || isCat(context, inner) || isListConstruction(graph, inner);
     };
     return graph.node(id).form == Form::Group && Inliner::canInline(graph, id) && context.isSound(id)
         && std::ranges::all_of(graph.nodes(graph.node(id).bodies.front()), fits);
@@ -44,7 +53,7 @@ bool comesFromCat(Context& context, ValueId value)
             static_cast<std::size_t>(std::ranges::find(producer.results, value) - producer.results.begin());
         value = graph.node(graph.output(producer.bodies.front())).operands.at(slot);
     }
-    return graph.producer(value) && isCat(context, context.call(graph.producer(value)));
+    return isCat(context, graph.producer(value));
 }
 
 } // namespace
@@ -57,16 +66,12 @@ bool floats(const Graph& graph, NodeId node)
 
 bool isPointwise(Context& context, const ops::Call& call)
 {
-    if (!call.has(ops::Elementwise) || call.has(ops::Random | ops::Opaque | ops::Effect | ops::Bookkeeping)
-        || call.node().results.size() != 1)
-        return false;
-    const Type& type = context.typeOf(call.node().result());
-    return (type.isTensor() || !type.isKnown()) && context.isSound(call.id());
+    return isPointwise(context, call.id(), call.meaning());
 }
 
 GroupPlan::GroupPlan(Context& context, BlockId block)
-    : context_(context), graph_(context.graph()), dependences_(dependencesIn(graph_, block, context.effects())),
-      clustering_([&] {
+    : context_(context), graph_(context.graph()),
+      dependences_(dependencesIn(graph_, block, context.effects(), &context.types())), clustering_([&] {
           std::vector<Clustering::Vertex> vertices = makeVertices();
           std::vector<Clustering::Edge> edges = makeEdges(vertices);
           return Clustering(std::move(vertices), std::move(edges), context.progress());
@@ -84,15 +89,15 @@ std::vector<Clustering::Vertex> GroupPlan::makeVertices()
             continue;
         }
         const Node& node = graph_.node(id);
-        const ops::Call call = context_.call(id);
-        const bool cat = isCat(context_, call);
-        if (call.is("split") || call.is("chunk"))
+        const ops::Meaning& meaning = context_.meaningOf(id);
+        const bool cat = isCat(context_, id);
+        if (meaning.is("split") || meaning.is("chunk"))
             splits_.push_back(id);
         const ValueId list = cat && isListConstruction(graph_, previous) ? graph_.node(previous).result() : ValueId();
         if (list && graph_.useCount(list) == 1 && graph_.uses(list).front().user == id && context_.isSound(previous))
             vertices.pop_back();
         vertexAt_.push_back(static_cast<Index>(vertices.size()));
-        vertices.push_back({cat || isPointwise(context_, call) || isPointwiseGroup(context_, id), node.stage});
+        vertices.push_back({cat || isPointwise(context_, id, meaning) || isPointwiseGroup(context_, id), node.stage});
         mayEndInCat_.resize(vertices.size());
         mayEndInCat_.back() = cat || node.callsBody();
         previous = id;
@@ -104,6 +109,8 @@ std::vector<Clustering::Edge> GroupPlan::makeEdges(const std::vector<Clustering:
 {
     using Kind = Clustering::Edge::Kind;
     std::vector<Clustering::Edge> edges;
+    edges.reserve(dependences_.edges.size());
+    crossings_.reserve(dependences_.edges.size());
     for (const Dependence& dependence : dependences_.edges) {
         const Index from = vertexAt_[dependence.from];
         const Index to = vertexAt_[dependence.to];
@@ -164,27 +171,34 @@ Refusal GroupPlan::explain(const Dependence& edge)
 /// A view or a reduction that is all that stands between two groups. Nobody expects to fuse across a matrix product.
 void GroupPlan::remarkOnSeparators()
 {
-    for (const NodeId id : dependences_.nodes) {
+    std::vector<bool> followsFusible(vertexAt_.size()), leadsToFusible(vertexAt_.size());
+    for (const Dependence& edge : crossings_) {
+        followsFusible[edge.to] = followsFusible[edge.to] || clustering_.cluster(clusterAt(edge.from)).fusible;
+        leadsToFusible[edge.from] = leadsToFusible[edge.from] || clustering_.cluster(clusterAt(edge.to)).fusible;
+    }
+    for (std::uint32_t place = 0; place < vertexAt_.size(); ++place) {
+        if (!followsFusible[place] || !leadsToFusible[place])
+            continue;
+        const NodeId id = dependences_.nodes[place];
+        const ops::Meaning& meaning = context_.meaningOf(id);
+        if (!meaning.has(ops::Opaque | ops::Random) && meaning.family != ops::Family::Layout
+            && meaning.family != ops::Family::Reduction)
+            continue;
         const Node& node = graph_.node(id);
-        if (node.kind != NodeKind::Call || node.results.size() != 1 || graph_.useCount(node.result()) != 1
-            || node.operands.empty() || fusibleClusterOf(id))
+        if (node.results.size() != 1 || graph_.useCount(node.result()) != 1 || node.operands.empty())
             continue;
         const NodeId producer = graph_.producer(node.operands.front());
         const NodeId user = graph_.uses(node.result()).front().user;
-        if (!fusibleClusterOf(producer) || !fusibleClusterOf(user))
+        if (!fusibleClusterOf(producer) || !fusibleClusterOf(user) || fusibleClusterOf(id))
             continue;
-        const ops::Call call = context_.call(id);
-        const ops::Family family = call.family();
-        if (call.has(ops::Opaque | ops::Random) || family == ops::Family::Layout || family == ops::Family::Reduction) {
-            const std::string_view reason = call.has(ops::Opaque) ? "is unknown"
-                : call.has(ops::Random)                           ? "is random"
-                                                                  : "does not work cell by cell";
-            context_.remark({notElementwise,
-                             {producer, user},
-                             id,
-                             fmt::format("{} lies between them, and {} {}.", mention(graph_, id),
-                                         ops::operatorName(graph_, id), reason)});
-        }
+        const std::string_view reason = meaning.has(ops::Opaque) ? "is unknown"
+            : meaning.has(ops::Random)                           ? "is random"
+                                                                 : "does not work cell by cell";
+        context_.remark({notElementwise,
+                         {producer, user},
+                         id,
+                         fmt::format("{} lies between them, and {} {}.", mention(graph_, id),
+                                     ops::operatorName(graph_, id), reason)});
     }
 }
 

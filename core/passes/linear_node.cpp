@@ -15,6 +15,9 @@ namespace {
 /// The argument's number, provided that leaving it out changes neither the shape nor the dtype of the result.
 std::optional<double> literalNumber(Context& context, const ops::Call& call, std::string_view name, ValueId other)
 {
+    if (const NodeId producer = context.graph().producer(call.operand(name));
+        context.meaningOf(producer).definition != nullptr)
+        return std::nullopt;
     const std::optional<Attribute> literal = call.literal(name);
     const Tensor* tensor = literal ? literal->asTensor() : nullptr;
     if (!literal || literal->isSequence() || (tensor != nullptr && !knownContent(context, call.operand(name))))
@@ -83,8 +86,6 @@ bool readOperands(Context& context, const ops::Call& call, LinearNode& linear)
     if (call.is("einsum"))
         return readEinsum(context, call, linear);
     linear.isView = call.is("permute") || call.is("transpose") || call.is("t");
-    if (!linear.isView && !call.is("matmul") && !call.is("tensordot"))
-        return false;
     addOperand(linear, call.operand("input"), call.id(), 1);
     if (!linear.isView)
         addOperand(linear, call.operand("other"), call.id(), 1);
@@ -136,6 +137,10 @@ std::optional<Refusal> barrierAt(Context& context, const ops::Call& call, const 
 
 std::optional<LinearNode> linearNodeAt(Context& context, NodeId node)
 {
+    static constexpr auto linearOperators = std::to_array<std::string_view>(
+        {"mul", "div", "floor_divide", "einsum", "permute", "transpose", "t", "matmul", "tensordot"});
+    if (std::ranges::count(linearOperators, context.meaningOf(node).name()) == 0)
+        return std::nullopt;
     const ops::Call call = context.call(node);
     LinearNode linear{node};
     if (call.has(ops::Opaque | ops::InPlace) || call.node().results.size() != 1 || !readOperands(context, call, linear)

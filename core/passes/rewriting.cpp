@@ -14,14 +14,15 @@ Link linkAt(const Graph& graph, NodeId call)
         if (result != link.result && graph.useCount(result) > 0)
             link.otherReader = graph.uses(result).front().user;
     }
+    const std::string_view op = node.op.view();
+    if (op.find("native") == std::string_view::npos && op.find("with_indices") == std::string_view::npos)
+        return link;
     const ops::Family family = ops::bind(graph, call).family();
     const auto selects = [&](Use use) {
         const ops::Call user = ops::bind(graph, use.user);
         return graph.blockOf(use.user) == graph.blockOf(call) && user.is("getitem") && user.integer("index");
     };
-    const bool givesTuple = (family == ops::Family::Normalization || family == ops::Family::Pooling)
-        && (node.op.view().find("native") != std::string_view::npos
-            || node.op.view().find("with_indices") != std::string_view::npos);
+    const bool givesTuple = family == ops::Family::Normalization || family == ops::Family::Pooling;
     if (!givesTuple || node.results.size() != 1 || !std::ranges::all_of(graph.uses(link.result), selects))
         return link;
 
@@ -58,8 +59,7 @@ bool isDead(Context& context, NodeId node)
         return false;
     if (record.kind != NodeKind::Call)
         return true;
-    return !context.call(node).has(ops::Effect | ops::InPlace) && !context.effects().hasEffect(node)
-        && !context.effects().isRandom(node);
+    return !context.effects().hasEffect(node) && !context.effects().isRandom(node);
 }
 
 void consume(Context& context, NodeId node, Step& step)

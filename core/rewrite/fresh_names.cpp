@@ -1,23 +1,23 @@
 #include "core/rewrite/fresh_names.h"
 
 #include <algorithm>
-#include <charconv>
+#include <bit>
+#include <utility>
 
 namespace fuselens {
 
-FreshNames::FreshNames(const Graph& graph)
+FreshNames::FreshNames(const Graph& graph) : taken_(std::bit_ceil(2 * graph.valueCapacity() + 16))
 {
-    taken_.reserve(graph.valueCapacity());
     for (ValueId id{0}; id.index < graph.valueCapacity(); ++id.index) {
         if (graph.producer(id) || graph.useCount(id) > 0)
-            reserve(graph.value(id).name);
+            insert(graph.nameTag(id));
     }
     for (NodeId id{0}; id.index < graph.nodeCapacity(); ++id.index) {
-        if (!graph.contains(id))
+        insert(graph.nameTag(id));
+        if (graph.dialect() != Dialect::Jit2017 || !graph.contains(id))
             continue;
-        reserve(graph.node(id).name);
         if (const Attribute* hiddenId = findArgument(graph.node(id).declared, "id"))
-            reserve(std::string(hiddenId->asText().value_or("")));
+            insert(NameTag(hiddenId->asText().value_or("")));
     }
 }
 
@@ -25,21 +25,31 @@ std::string FreshNames::take(std::string_view base)
 {
     std::string name(base);
     std::size_t& suffix = nextSuffix_[name];
-    while (name.empty() || taken_.contains(name))
+    while (!insert(NameTag(name)))
         name = base.empty() ? std::to_string(nextNumber_++) : std::string(base) + "_" + std::to_string(++suffix);
-    reserve(name);
     return name;
 }
 
-void FreshNames::reserve(const std::string& name)
+bool FreshNames::insert(NameTag tag)
 {
-    if (name.empty())
-        return;
-    taken_.insert(name);
-    std::uint32_t number = 0;
-    const char* const end = name.data() + name.size();
-    if (std::from_chars(name.data(), end, number).ptr == end)
-        nextNumber_ = std::max(nextNumber_, std::size_t{number} + 1);
+    if (!tag)
+        return false;
+    if (2 * count_ >= taken_.size()) {
+        count_ = 0;
+        for (const NameTag old : std::exchange(taken_, std::vector<NameTag>(2 * taken_.size())))
+            insert(old);
+    }
+    for (std::size_t at = mixHash(tag.code(), 0);; ++at) {
+        NameTag& slot = taken_[at & (taken_.size() - 1)];
+        if (slot == tag)
+            return false;
+        if (!slot) {
+            slot = tag;
+            ++count_;
+            nextNumber_ = std::max(nextNumber_, std::size_t{tag.number().value_or(0)} + 1);
+            return true;
+        }
+    }
 }
 
 } // namespace fuselens

@@ -5,11 +5,11 @@
 #include <string>
 #include <string_view>
 #include <unordered_map>
-#include <unordered_set>
+#include <vector>
 
 namespace fuselens {
 
-/// Hands out names that nothing in a graph has.
+/// Hands out names that nothing in a graph has. It goes by NameTags, so on rare occasions it passes over a free name.
 class FreshNames {
 public:
     explicit FreshNames(const Graph& graph);
@@ -17,10 +17,14 @@ public:
     /// The first free one of "base", "base_1", "base_2". An empty base gives a bare number past the highest in use, as
     /// the 2017 JIT and Concrete need.
     std::string take(std::string_view base);
-    void reserve(const std::string& name);
+    void reserve(const std::string& name) { insert(NameTag(name)); }
 
 private:
-    std::unordered_set<std::string> taken_;
+    /// Whether the tag was free. That of the empty name never is.
+    bool insert(NameTag tag);
+
+    std::vector<NameTag> taken_; ///< Open addressing.
+    std::size_t count_ = 0;
     std::unordered_map<std::string, std::size_t> nextSuffix_;
     std::size_t nextNumber_ = 1;
 };

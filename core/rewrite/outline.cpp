@@ -117,12 +117,7 @@ private:
                                    [&](Use use) { return !members_.contains(ancestorIn(graph_, block_, use.user)); });
     }
 
-    ValueId twinOf(ValueId value)
-    {
-        Value twin = graph_.value(value);
-        twin.printedUses.reset();
-        return inner_[value] = rewriter_.addValue(std::move(twin));
-    }
+    ValueId twinOf(ValueId value) { return inner_[value] = rewriter_.addTwin(value); }
 
     void addInputs(NodeId member, Node& fused)
     {

@@ -15,6 +15,18 @@ ValueId Rewriter::addValue(Value value)
     return id;
 }
 
+ValueId Rewriter::addTwin(ValueId value)
+{
+    if (graph_.value(value).printedUses) {
+        Value twin = graph_.value(value);
+        twin.printedUses.reset();
+        return addValue(std::move(twin));
+    }
+    const ValueId id(graph_.valueCapacity());
+    record(Edit::OfValue{id, nullptr, graph_.values_[value.index].value});
+    return id;
+}
+
 BlockId Rewriter::addBlock(Block block)
 {
     const BlockId id(graph_.blockCapacity());
@@ -103,8 +115,8 @@ Step Rewriter::commit(Step step, UseLists useLists)
     addChanged(step);
     if (graph_.dialect() == Dialect::Jit2017 && useLists == UseLists::Refresh)
         dropStaleUseLists();
-    step.edits = std::exchange(edits_, {});
-    step.edits.shrink_to_fit();
+    step.edits.assign(std::make_move_iterator(edits_.begin()), std::make_move_iterator(edits_.end()));
+    edits_.clear();
     return step;
 }
 

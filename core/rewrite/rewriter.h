@@ -26,6 +26,8 @@ public:
     const Graph& graph() const { return graph_; }
 
     ValueId addValue(Value value);
+    /// Another value with the same name and type, which shares the record of the first.
+    ValueId addTwin(ValueId value);
     BlockId addBlock(Block block);
     NodeId insert(Node node, Position position);
     /// Erases its bodies too. Results that still have users are left dangling.

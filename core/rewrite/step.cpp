@@ -16,7 +16,8 @@ void addSide(Footprint& footprint, const Node* node, Position position, const No
 {
     if (node == nullptr)
         return;
-    footprint.blocks.push_back(position.block);
+    if (footprint.blocks.empty() || footprint.blocks.back() != position.block)
+        footprint.blocks.push_back(position.block);
     footprint.values.insert(footprint.values.end(), node->results.begin(), node->results.end());
     for (std::size_t slot = 0; slot < node->operands.size(); ++slot) {
         const bool kept = !moved && otherSide != nullptr && slot < otherSide->operands.size()
@@ -43,6 +44,8 @@ void Step::undo(Graph& graph) const
 Footprint footprintOf(const std::vector<Edit>& edits)
 {
     Footprint footprint;
+    footprint.nodes.reserve(edits.size());
+    footprint.values.reserve(4 * edits.size());
     for (const Edit& edit : edits) {
         if (const auto* change = edit.ofNode()) {
             const bool moved = change->from != change->to;

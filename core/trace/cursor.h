@@ -7,7 +7,7 @@
 namespace fuselens::trace {
 
 /// A position in a Trace, with the graph there and the one a Step earlier. Moving by one Step costs the size of that
-/// Step, and a jump costs a few hundred Steps at most. A copy is cheap, and moves on its own.
+/// Step, and a jump goes from the nearest checkpoint. A copy is cheap, and moves on its own.
 class Cursor {
 public:
     explicit Cursor(std::shared_ptr<const Trace> trace, std::size_t position = 0);

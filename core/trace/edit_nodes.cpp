@@ -107,12 +107,16 @@ Position afterNodes(const EditSite& site)
 {
     const Graph& graph = site.graph;
     const BlockId block = blockOfSite(site);
-    Position position = afterInputs(graph, block);
+    Position position{block, {}};
     for (const NodeId node : site.nodes) {
         const NodeId holder = ancestorIn(graph, block, node);
         if (holder && (!position.after || graph.precedes(position.after, holder)))
             position.after = holder;
     }
+    if (!position.after)
+        position = afterInputs(graph, block);
+    while (graph.next(position.after) && graph.node(graph.next(position.after)).kind == NodeKind::Input)
+        position.after = graph.next(position.after);
     return site.nodes.empty() || position.after == graph.output(block) ? beforeOutput(graph, block) : position;
 }
 

@@ -13,7 +13,6 @@
 
 #include <algorithm>
 #include <array>
-#include <unordered_map>
 
 namespace fuselens::trace {
 
@@ -118,39 +117,27 @@ private:
 
 std::vector<NodeName> namesOf(const Graph& graph, const std::vector<NodeId>& nodes)
 {
-    std::unordered_map<std::string, std::size_t> seen;
-    std::unordered_map<NodeId, NodeName> named;
-    for (const NodeId id : nodes) {
-        named[id] = {qualifiedName(graph, id)};
-        seen[named[id].name] = 0;
-    }
-    for (const NodeId id : allNodes(graph)) {
-        const auto count = seen.find(qualifiedName(graph, id));
-        if (count == seen.end())
-            continue;
-        if (const auto wanted = named.find(id); wanted != named.end())
-            wanted->second.occurrence = count->second;
-        ++count->second;
-    }
+    const std::vector<std::string> texts = qualifiedNames(graph, nodes);
+    const Bearers bearers = bearersOf(graph, texts);
+    const auto inProgramOrder = [&](NodeId a, NodeId b) { return comesFirst(graph, a, b); };
     std::vector<NodeName> names;
-    for (const NodeId id : nodes)
-        names.push_back(named[id]);
+    for (std::size_t index = 0; index < nodes.size(); ++index) {
+        const std::vector<NodeId>& same = bearers.at(texts[index]);
+        const auto place = std::ranges::lower_bound(same, nodes[index], inProgramOrder);
+        names.push_back({texts[index], static_cast<std::size_t>(place - same.begin())});
+    }
     return names;
 }
 
 std::vector<NodeId> nodesNamed(const Graph& graph, const std::vector<NodeName>& names)
 {
-    std::unordered_map<std::string, std::vector<NodeId>> bearers;
-    for (const NodeName& name : names)
-        bearers[name.name];
-    for (const NodeId id : allNodes(graph)) {
-        if (const auto found = bearers.find(qualifiedName(graph, id)); found != bearers.end())
-            found->second.push_back(id);
-    }
+    std::vector<std::string> texts;
+    std::ranges::transform(names, std::back_inserter(texts), &NodeName::name);
+    const Bearers bearers = bearersOf(graph, texts);
     std::vector<NodeId> nodes;
     for (const NodeName& name : names) {
-        const std::vector<NodeId>& all = bearers[name.name];
-        nodes.push_back(name.occurrence < all.size() ? all[name.occurrence] : NodeId());
+        const std::vector<NodeId>& same = bearers.at(name.name);
+        nodes.push_back(name.occurrence < same.size() ? same[name.occurrence] : NodeId());
     }
     return nodes;
 }

@@ -18,7 +18,7 @@ struct NodeName {
     bool operator==(const NodeName&) const = default;
 };
 
-/// Both cost one walk over the graph. nodesNamed gives no id for a name that the graph lacks.
+/// Both cost one call of bearersOf. nodesNamed gives no id for a name that the graph lacks.
 std::vector<NodeName> namesOf(const Graph& graph, const std::vector<NodeId>& nodes);
 std::vector<NodeId> nodesNamed(const Graph& graph, const std::vector<NodeName>& names);
 

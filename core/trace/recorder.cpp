@@ -13,7 +13,11 @@ namespace fuselens::trace {
 
 namespace {
 
-constexpr std::size_t checkpointSpacing = 256;
+/// A checkpoint costs a little for every node, so in a large graph they lie further apart.
+std::size_t checkpointSpacing(const Graph& graph)
+{
+    return std::max<std::size_t>(256, graph.nodeCount() / 128);
+}
 
 /// Appends the errors of `after` whose rule had no error in `before`.
 void addNewErrors(const std::vector<lint::Finding>& before, const std::vector<lint::Finding>& after,
@@ -47,30 +51,28 @@ void sortByPlace(const Graph& graph, std::vector<lint::Finding>& findings)
 
 Recorder::Recorder(Trace& trace, const Progress& progress) : trace_(trace), progress_(progress)
 {
-    const bool isNew = trace.checkpoints_.empty();
-    if (isNew) {
+    if (trace.checkpoints_.empty()) {
         state_.graph = *trace.pipeline_.input;
-        state_.types = analysis::Types(state_.graph, progress);
-    } else {
-        state_ = trace.output();
-    }
-    survey();
-    interface_.emplace(state_.graph, state_.types);
-    if (isNew) {
+        survey();
         trace.inputVerdict_ = currentVerdict();
         addNewErrors({}, state_.findings.all(state_.graph), trace.inputVerdict_.introduced);
         addCheckpoint();
+    } else {
+        state_ = trace.output();
+        linter_.emplace(state_.graph, state_.types, trace.pipeline_.lintOptions, state_.findings);
+        ops_ = trace.verdict(trace.stepCount()).ops;
+        cost_ = trace.verdict(trace.stepCount()).cost;
     }
+    interface_.emplace(state_.graph, state_.types);
 }
 
 void Recorder::survey()
 {
+    state_.types = analysis::Types(state_.graph, progress_);
     linter_.emplace(state_.graph, state_.types, trace_.pipeline_.lintOptions, progress_);
     state_.findings = linter_->findings();
     ops_ = operatorCount(state_.graph);
-    costs_.clear();
-    cost_ = {};
-    recount(state_.graph.nodes().toVector());
+    cost_ = analysis::costOf(state_.graph, state_.types);
 }
 
 void Recorder::run(const Stage& stage)
@@ -86,18 +88,21 @@ void Recorder::run(const Stage& stage)
         // The stage may have stopped in the middle of a Step, so go back to the last whole one.
         const Trace::Checkpoint& last = trace_.checkpoints_.back();
         state_.graph = last.state->graph;
-        for (std::size_t index = last.position; index < trace_.stepCount(); ++index)
+        state_.types = last.state->types;
+        for (std::size_t index = last.position; index < trace_.stepCount(); ++index) {
             trace_.step(index).redo(state_.graph);
-        state_.types = analysis::Types(state_.graph, progress_);
+            state_.types.update(state_.graph, footprintOf(trace_.step(index).edits));
+        }
     }
     run.end = trace_.stepCount();
+    run.remarks = std::exchange(remarks_, {});
     if (stage.judgedAsWhole() && run.stepCount() > 0)
         judgeWhole(run, earlier);
     addCheckpoint();
     trace_.runs_.push_back(std::move(run));
 }
 
-void Recorder::perform(StageRun& run)
+void Recorder::perform(const StageRun& run)
 {
     Graph& graph = state_.graph;
     if (!run.stage.action) {
@@ -108,7 +113,7 @@ void Recorder::perform(StageRun& run)
                 [&](Remark&& remark) {
                     auto names = qualifiedNames(graph, remark.nodes);
                     auto blame = remark.blame ? qualifiedName(graph, remark.blame) : std::string();
-                    run.remarks.push_back({std::move(remark), trace_.stepCount(), std::move(names), std::move(blame)});
+                    remarks_.push_back({std::move(remark), trace_.stepCount(), std::move(names), std::move(blame)});
                 }};
         passes::runPass(passes::passNamed(run.stage.name), graph, state_.types, trace_.pipeline_.passOptions, progress_,
                         listener);
@@ -186,7 +191,6 @@ void Recorder::judgeWhole(const StageRun& run, const lint::Findings& earlier)
 {
     const Graph& graph = state_.graph;
     lint::Findings unjudged = state_.findings;
-    state_.types = analysis::Types(graph, progress_);
     survey();
 
     Trace::Record last = *trace_.records_.back();
@@ -211,7 +215,8 @@ void Recorder::append(const StageRun& run, Trace::Record record)
 {
     trace_.records_.push_back(std::make_shared<const Trace::Record>(std::move(record)));
     // Inside a stage that is judged as a whole, the types are not kept up.
-    if (!run.stage.judgedAsWhole() && trace_.stepCount() - trace_.checkpoints_.back().position >= checkpointSpacing)
+    if (!run.stage.judgedAsWhole()
+        && trace_.stepCount() - trace_.checkpoints_.back().position >= checkpointSpacing(state_.graph))
         addCheckpoint();
     if (trace_.stepCount() - run.begin == run.stage.stepLimit)
         throw LimitReached{};
@@ -222,22 +227,26 @@ void Recorder::addCheckpoint()
 {
     if (trace_.checkpoints_.empty() || trace_.checkpoints_.back().position < trace_.stepCount())
         trace_.checkpoints_.push_back({trace_.stepCount(), std::make_shared<const State>(state_)});
+    recounted_.clear();
 }
 
 void Recorder::recount(std::vector<NodeId> nodes)
 {
     const Graph& graph = state_.graph;
-    costs_.resize(graph.nodeCapacity());
-    for (NodeId& id : nodes) {
-        cost_ -= std::exchange(costs_[id.index], {});
-        id = ancestorIn(graph, Graph::root, id);
-    }
+    const State& base = *trace_.checkpoints_.back().state;
+    const auto costIn = [](const State& state, NodeId id) {
+        return state.graph.blockOf(id) == Graph::root ? analysis::costOf(state.graph, state.types, id)
+                                                      : analysis::Cost();
+    };
+    for (std::size_t i = 0, touched = nodes.size(); i < touched; ++i)
+        nodes.push_back(ancestorIn(graph, Graph::root, nodes[i]));
     std::erase(nodes, NodeId());
     std::ranges::sort(nodes);
     nodes.erase(std::unique(nodes.begin(), nodes.end()), nodes.end());
     for (const NodeId id : nodes) {
-        cost_ -= std::exchange(costs_[id.index], analysis::costOf(graph, state_.types, id));
-        cost_ += costs_[id.index];
+        const auto [entry, isNew] = recounted_.try_emplace(id);
+        cost_ -= isNew ? costIn(base, id) : entry->second;
+        cost_ += entry->second = costIn(state_, id);
     }
 }
 

@@ -4,6 +4,8 @@
 #include "core/lint/linter.h"
 #include "core/trace/trace.h"
 
+#include <unordered_map>
+
 namespace fuselens::trace {
 
 /// Runs stages on the last graph of a Trace under construction, and appends their Steps with their verdicts.
@@ -17,9 +19,9 @@ private:
     /// Thrown through a stage that has reached its limit of Steps.
     struct LimitReached {};
 
-    /// Works out the findings and the cost of the graph from nothing.
+    /// Works out the types, the findings and the cost of the graph from nothing.
     void survey();
-    void perform(StageRun& run);
+    void perform(const StageRun& run);
     void recordJudged(const StageRun& run, Step step, const std::vector<NodeId>& retyped);
     Trace::Record pieceOfWhole(Step step);
     void judgeWhole(const StageRun& run, const lint::Findings& earlier);
@@ -33,7 +35,9 @@ private:
     State state_;
     std::optional<lint::Linter> linter_;
     std::optional<lint::Interface> interface_;
-    std::vector<analysis::Cost> costs_; ///< Of each top-level node.
+    /// What each node that was touched since the last checkpoint adds to the cost.
+    std::unordered_map<NodeId, analysis::Cost> recounted_;
+    std::vector<NotedRemark> remarks_; ///< Of the stage in hand.
     analysis::Cost cost_;
     std::size_t ops_ = 0;
 };

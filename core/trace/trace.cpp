@@ -1,11 +1,29 @@
 #include "core/trace/trace.h"
 
+#include "core/trace/cursor.h"
 #include "core/trace/recorder.h"
 
 #include <algorithm>
 #include <utility>
 
 namespace fuselens::trace {
+
+namespace {
+
+/// What `stage` would do, if that is what `run` did but for stopping sooner.
+std::optional<StageRun> beginningOf(const StageRun& run, const Stage& stage)
+{
+    Stage unlimited = stage;
+    unlimited.stepLimit = run.stage.stepLimit;
+    if (unlimited != run.stage || stage.judgedAsWhole() || !stage.stepLimit || *stage.stepLimit > run.stepCount())
+        return std::nullopt;
+    StageRun part{stage, run.begin, run.begin + *stage.stepLimit};
+    part.remarks =
+        std::vector(run.remarks.begin(), std::ranges::lower_bound(run.remarks, part.end, {}, &NotedRemark::position));
+    return part;
+}
+
+} // namespace
 
 Trace::Trace(Pipeline pipeline, const Progress& progress, const Trace* earlier) : pipeline_(std::move(pipeline))
 {
@@ -25,9 +43,14 @@ void Trace::takeOver(const Trace& earlier)
         return;
     for (const StageRun& run : earlier.runs_) {
         const bool readsOptions = !run.stage.action && run.stage.enabled;
-        if (runs_.size() == pipeline_.stages.size() || run.stage != pipeline_.stages[runs_.size()]
-            || (readsOptions && theirs.passOptions != pipeline_.passOptions))
+        if (runs_.size() == pipeline_.stages.size() || (readsOptions && theirs.passOptions != pipeline_.passOptions))
             break;
+        const Stage& stage = pipeline_.stages[runs_.size()];
+        if (stage != run.stage) {
+            if (std::optional<StageRun> part = beginningOf(run, stage))
+                runs_.push_back(std::move(*part));
+            break;
+        }
         runs_.push_back(run);
     }
     const std::size_t steps = runs_.empty() ? 0 : runs_.back().end;
@@ -36,6 +59,10 @@ void Trace::takeOver(const Trace& earlier)
     for (const Checkpoint& checkpoint : earlier.checkpoints_) {
         if (checkpoint.position <= steps)
             checkpoints_.push_back(checkpoint);
+    }
+    if (checkpoints_.back().position < steps) {
+        const std::shared_ptr<const Trace> unowned(std::shared_ptr<void>(), &earlier);
+        checkpoints_.push_back({steps, std::make_shared<const State>(Cursor(unowned, steps).after())});
     }
 }
 

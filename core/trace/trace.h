@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/analysis/cost.h"
+#include "core/base/shared_list.h"
 #include "core/lint/finding.h"
 #include "core/trace/pipeline.h"
 
@@ -44,7 +45,7 @@ struct StageRun {
     Stage stage;
     std::size_t begin = 0; ///< The position before it, and so the index of its first Step.
     std::size_t end = 0;   ///< The position after it.
-    std::vector<NotedRemark> remarks{};
+    SharedList<NotedRemark> remarks{};
     std::string failure{}; ///< Why it stopped short; empty if it did not.
 
     std::size_t stepCount() const { return end - begin; }
@@ -83,7 +84,8 @@ private:
         std::vector<lint::Findings::Change> changes;
         Verdict verdict;
     };
-    /// Kept at position 0, after each stage and every few hundred Steps, so that any position is near one.
+    /// Kept at position 0, after each stage and every few hundred Steps (more in a very large graph), so that any
+    /// position is near one.
     struct Checkpoint {
         std::size_t position = 0;
         std::shared_ptr<const State> state;

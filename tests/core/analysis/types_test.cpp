@@ -3,8 +3,12 @@
 #include "core/ir/names.h"
 #include "core/ir/traversal.h"
 #include "core/lint/linter.h"
+#include "core/ops/call.h"
 #include "core/rewrite/rewriter.h"
+#include "core/trace/cursor.h"
 #include "tests/support/graphs.h"
+#include "tests/support/models.h"
+#include "tests/support/random_programs.h"
 
 #include <QTest>
 
@@ -37,8 +41,10 @@ QStringList findingsOn(const Graph& graph)
 bool agree(const Graph& graph, const Types& a, const Types& b)
 {
     return std::ranges::all_of(allNodes(graph), [&](NodeId id) {
-        const auto same = [&](ValueId value) { return a.of(value) == b.of(value); };
-        return std::ranges::all_of(graph.node(id).results, same)
+        const auto same = [&](ValueId value) {
+            return a.of(value) == b.of(value) && a.isStale(value) == contradicts(a.of(value), graph.value(value).type);
+        };
+        return std::ranges::all_of(graph.node(id).results, same) && a.meaningOf(id) == ops::bind(graph, id).meaning()
             && (a.faultAt(id) == nullptr) == (b.faultAt(id) == nullptr);
     });
 }
@@ -190,6 +196,44 @@ private slots:
         }
     }
 
+    void passesLeaveTheTypesThatInferenceFindsAfresh()
+    {
+        for (unsigned seed = 0; seed < 120; ++seed) {
+            const auto trace = traceOfPasses(randomProgram(static_cast<Theme>(seed % 6), seed), "default,unfuse");
+            for (trace::Cursor cursor(trace); cursor.position() < trace->stepCount();) {
+                cursor.seek(cursor.position() + 1);
+                const Graph& graph = cursor.after().graph;
+                QVERIFY2(agree(graph, cursor.after().types, Types(graph)), linesOf(graph).c_str());
+            }
+        }
+    }
+
+    void likeCallsDifferByAllThatTheirRulesRead()
+    {
+        const Graph graph = graphOf("%x: f32[2,3] = input\n%n: i64[2,3] = input\n%a = torch.sum(%x, 0)\n"
+                                    "%b = torch.sum(%x, 1)\n%c = torch.sum(%n, 1)\n%d: f32[7] = torch.sum(%x, 1)\n"
+                                    "%e = torch.sum(%x, 1, keepdim=True)\n%f = torch.neg(%b)\n%g = torch.neg(%d)\n"
+                                    "%h = torch.mm(%x, %x)\n%i = torch.mm(%x, %x)\nreturn %a, %c, %e, %f, %g, %h, %i");
+        const Types types(graph);
+        QStringList found;
+        for (const char* name : {"a", "b", "c", "d", "e"})
+            found << QString::fromStdString(toString(types.of(valueNamed(graph, name))));
+        QCOMPARE(found, (QStringList{"f32[3]", "f32[2]", "i64[2]", "f32[2]", "f32[2,1]"}));
+        QCOMPARE(findingsOn(graph), (QStringList{"shape at h", "shape at i", "stale-annotation at d"}));
+    }
+
+    void aUserSeesAConstantThatTakesThePlaceOfACall()
+    {
+        Graph graph = graphOf("%x: f32[2,3] = input\n%c: f64[] = torch.mystery()\n%y = torch.mul(%x, %c)\nreturn %y");
+        Types types(graph);
+        Rewriter rewriter(graph);
+        Node constant{.kind = NodeKind::Constant, .results = {valueNamed(graph, "c")}};
+        setArgument(constant.arguments, "value", Attribute::tensor(Tensor::of(DType::F64, {}, std::vector{2.0})));
+        rewriter.update(nodeNamed(graph, "c"), constant);
+        const std::vector<NodeId> retyped = types.update(graph, footprintOf(rewriter.commit({}).edits));
+        QCOMPARE(std::ranges::count(retyped, nodeNamed(graph, "y")), 1);
+    }
+
     void updateStopsWhereNothingChanges()
     {
         Graph graph =
@@ -216,6 +260,26 @@ private slots:
         QCOMPARE(liveMemory(graph, types).bytes, (std::vector<double>{24, 24, 40, 56, 40}));
         const Graph symbolic = graphOf("%x: f32[n] = input\n%a = torch.relu(%x)\nreturn %a");
         QVERIFY(!costOf(symbolic, Types(symbolic)).complete());
+    }
+
+    void aGraphWithNoWriteStillHasAliasesAndSeesTheFirst()
+    {
+        Graph graph = graphOf("%x = input\n%v = method view(%x, -1)\n%a = method relu(%v)\nreturn %a");
+        const ValueId x = valueNamed(graph, "x");
+        Types types(graph);
+        QVERIFY(analysis::Effects(graph, types).mayAlias(x, valueNamed(graph, "v")));
+
+        analysis::Effects effects(graph, types);
+        QCOMPARE(effects.anyWrite(x), NodeId());
+        Rewriter rewriter(graph);
+        Node node = graph.node(nodeNamed(graph, "a"));
+        node.op = Symbol("relu_");
+        rewriter.update(nodeNamed(graph, "a"), node);
+        const Footprint touched = footprintOf(rewriter.commit({}).edits);
+        types.update(graph, touched);
+        effects.update(touched);
+        QCOMPARE(effects.anyWrite(x), nodeNamed(graph, "a"));
+        QCOMPARE(analysis::Effects(graph, types).anyWrite(x), nodeNamed(graph, "a"));
     }
 
     void findsWritesThroughViewsAndBodies()

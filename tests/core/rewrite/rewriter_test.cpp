@@ -1,6 +1,7 @@
 #include "core/ir/names.h"
 #include "core/ir/traversal.h"
 #include "core/rewrite/rewriter.h"
+#include "tests/support/graphs.h"
 #include "tests/support/random_edits.h"
 
 #include <QTest>
@@ -115,6 +116,23 @@ private slots:
         Rewriter rewriter(graph);
         QVERIFY_THROWS_EXCEPTION(std::logic_error, rewriter.insert(addOf({}, ValueId(0)), graph.end()));
         QVERIFY(graph == chainOfAdds(2));
+    }
+
+    void aNodeIsFoundUnderItsNameOfTheMoment()
+    {
+        for (unsigned seed = 0; seed < 30; ++seed) {
+            std::mt19937 random(seed);
+            Graph graph =
+                testing::graphOf("%\"a/b\" = input\n%7 = f(%\"a/b\")\n%007 = f(%7)\n%v1 = f(%007)\nreturn %v1");
+            Rewriter rewriter(graph);
+            for (int edit = 0; edit < 12; ++edit)
+                testing::editAtRandom(rewriter, random);
+            Bearers expected{{"absent", {}}};
+            std::vector<std::string> names{"absent"};
+            for (const NodeId id : allNodes(graph))
+                expected[names.emplace_back(qualifiedName(graph, id))].push_back(id);
+            QVERIFY(bearersOf(graph, names) == expected);
+        }
     }
 
     void freshNamesAvoidThoseInUse()

@@ -6,6 +6,7 @@
 #include "core/trace/request.h"
 #include "core/trace/verify.h"
 #include "tests/support/graphs.h"
+#include "tests/support/random_edits.h"
 
 #include <QTest>
 
@@ -98,10 +99,45 @@ private slots:
         const Trace second(pipeline, {}, &first);
         QVERIFY(first.runs()[1].stepCount() > 2);
         QCOMPARE(second.runs()[1].stepCount(), 2U);
-        QCOMPARE(second.sharedSteps(first), first.runs()[0].end);
+        QCOMPARE(second.sharedSteps(first), first.runs()[0].end + 2);
 
         pipeline.passOptions.rules.emplace();
         QCOMPARE(Trace(pipeline, {}, &second).stepCount(), 0U);
+    }
+
+    void theBeginningOfAPassIsTakenOverAsItWouldRun()
+    {
+        Pipeline pipeline = example("transformer_64.txt.gz", "fuse-pointwise");
+        const Trace whole(pipeline);
+        pipeline.stages[0].stepLimit = whole.stepCount() / 2 + 1;
+        pipeline.stages.push_back({.name = "unfuse"});
+        const Trace taken(pipeline, {}, &whole), afresh(pipeline);
+        QCOMPARE(taken.sharedSteps(whole), pipeline.stages[0].stepLimit);
+        QCOMPARE(taken.runs()[0].remarks.size(), afresh.runs()[0].remarks.size());
+        QVERIFY(taken.output().graph == afresh.output().graph);
+        QVERIFY(taken.verdict(taken.stepCount()).cost == afresh.verdict(afresh.stepCount()).cost);
+    }
+
+    void aTraceThatGrowsByEditsKeepsTrueVerdicts()
+    {
+        for (unsigned seed = 0; seed < 40; ++seed) {
+            Pipeline pipeline{.input = std::make_shared<Graph>(chainOfAdds(10))};
+            auto trace = std::make_shared<const Trace>(pipeline);
+            for (unsigned edit = 0; edit < 15; ++edit) {
+                const auto script = std::make_shared<Script>([=](Workbench& bench) {
+                    std::mt19937 random(seed * 100 + edit);
+                    editAtRandom(bench.rewriter, random);
+                    bench.commit({});
+                });
+                pipeline.stages.push_back({.kind = Stage::Kind::Edit, .name = "edit", .action = script});
+                trace = std::make_shared<const Trace>(pipeline, Progress(), trace.get());
+                const Graph& graph = trace->output().graph;
+                const Verdict& verdict = trace->verdict(trace->stepCount());
+                QVERIFY2(trace->output().findings.all(graph) == lint::lintGraph(graph), linesOf(graph).c_str());
+                QCOMPARE(verdict.ops, operatorCount(graph));
+                QVERIFY2(verdict.cost == analysis::costOf(graph, analysis::Types(graph)), linesOf(graph).c_str());
+            }
+        }
     }
 
     void anErrorBelongsToTheStepThatMadeIt()
