@@ -10,6 +10,12 @@ fuselens_layer(ir)
 fuselens_layer(rewrite)
 
 fuselens_layer(ops PRIVATE Eigen3::Eigen)
+# Always optimised: otherwise the AVX2 file would leave its copies of small std functions for the linker to choose.
+set_source_files_properties(ops/array/gemm.cpp ops/array/gemm_avx2.cpp
+    PROPERTIES SKIP_PRECOMPILE_HEADERS ON COMPILE_OPTIONS "-O2;-fno-sanitize=all")
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+    set_property(SOURCE ops/array/gemm_avx2.cpp APPEND PROPERTY COMPILE_OPTIONS -mavx2 -mfma)
+endif()
 
 fuselens_layer(formats PRIVATE Qt6::Core ZLIB::ZLIB PkgConfig::Zip nlohmann_json::nlohmann_json onnx_proto)
 
