@@ -17,6 +17,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <fstream>
 
 namespace fuselens::formats {
 
@@ -78,10 +79,23 @@ std::string_view formatOfExtension(const std::filesystem::path& path, Dialect di
     return format;
 }
 
+constexpr const char* tooMuchText = "the text is past the limit of 1 GiB";
+
+/// Spares the reading of a file that readText would refuse.
+bool isTooMuchText(const std::string& path)
+{
+    std::error_code failure;
+    if (std::filesystem::file_size(path, failure) <= limits::textBytes || failure)
+        return false;
+    std::string head(4, '\0');
+    std::ifstream(path).read(head.data(), std::ssize(head));
+    return !isGzip(head) && !looksLikeZip(head) && !looksLikeOnnx(head);
+}
+
 Dump readText(std::string bytes, const Progress& progress)
 {
     if (bytes.size() > limits::textBytes)
-        throw Error("the text is past the limit of 1 GiB");
+        throw Error(tooMuchText);
     std::string text = plainText(std::move(bytes));
     blankLinePrefixes(text);
     if (looksLikeFlg(text))
@@ -123,6 +137,8 @@ Dump readPath(const std::string& path, const Progress& progress)
 {
     if (path == "-")
         return readBytes(readFile(path), "standard input", progress);
+    if (isTooMuchText(path))
+        throw Error({path}, tooMuchText);
     return readAny(readFile(path), path, path, progress);
 }
 

@@ -7,6 +7,7 @@
 #include <zlib.h>
 
 #include <array>
+#include <functional>
 #include <memory>
 #include <new>
 
@@ -32,6 +33,29 @@ void aimAt(z_stream& stream, Buffer& buffer)
     stream.avail_out = static_cast<uInt>(buffer.size());
 }
 
+/// Hands `take` the unpacked bytes piece by piece. Returns whether they were cut short.
+bool unpack(std::string_view bytes, const Progress& progress, const std::function<void(std::string_view)>& take)
+{
+    z_stream stream = streamOver(bytes);
+    if (inflateInit2(&stream, gzipWindow) != Z_OK)
+        throw std::bad_alloc();
+    const Stream owner(&stream, inflateEnd);
+
+    Buffer buffer{};
+    while (true) {
+        progress.report(bytes.size() - stream.avail_in, bytes.size());
+        aimAt(stream, buffer);
+        const int status = inflate(&stream, Z_NO_FLUSH);
+        take({buffer.data(), buffer.size() - stream.avail_out});
+        if (status == Z_STREAM_END && isGzip(bytes.substr(bytes.size() - stream.avail_in)))
+            inflateReset(&stream); // Another member follows, as after `cat a.gz b.gz`.
+        else if (status == Z_STREAM_END || status == Z_BUF_ERROR)
+            return status == Z_BUF_ERROR;
+        else if (status != Z_OK)
+            throw Error(std::string("the gzip data is damaged: ") + (stream.msg ? stream.msg : zError(status)));
+    }
+}
+
 } // namespace
 
 bool isGzip(std::string_view bytes)
@@ -41,32 +65,24 @@ bool isGzip(std::string_view bytes)
 
 Inflated gunzip(std::string_view bytes, const Progress& progress)
 {
-    z_stream stream = streamOver(bytes);
-    if (inflateInit2(&stream, gzipWindow) != Z_OK)
-        throw std::bad_alloc();
-    const Stream owner(&stream, inflateEnd);
-
+    // Past this, the data is first only measured, so that a bomb is refused without taking memory.
+    constexpr std::size_t mostOnTrust = 64 << 20;
     Inflated result;
-    result.bytes.reserve(std::min(bytes.size() * 16, limits::textBytes));
-    Buffer buffer{};
-    while (true) {
-        progress.report(bytes.size() - stream.avail_in, bytes.size());
-        aimAt(stream, buffer);
-        const int status = inflate(&stream, Z_NO_FLUSH);
-        const std::size_t count = buffer.size() - stream.avail_out;
-        if (result.bytes.size() + count > limits::textBytes)
+    result.bytes.reserve(std::min(bytes.size() * 16, mostOnTrust));
+    std::size_t size = 0;
+    result.cutShort = unpack(bytes, progress, [&](std::string_view piece) {
+        size += piece.size();
+        if (size > limits::textBytes)
             throw Error("the unpacked file is past the limit of 1 GiB");
-        result.bytes.append(buffer.data(), count);
-
-        if (status == Z_STREAM_END && isGzip(bytes.substr(bytes.size() - stream.avail_in))) {
-            inflateReset(&stream); // Another member follows, as after `cat a.gz b.gz`.
-        } else if (status == Z_STREAM_END || status == Z_BUF_ERROR) {
-            result.cutShort = status == Z_BUF_ERROR;
-            return result;
-        } else if (status != Z_OK) {
-            throw Error(std::string("the gzip data is damaged: ") + (stream.msg ? stream.msg : zError(status)));
-        }
+        if (size <= mostOnTrust)
+            result.bytes += piece;
+    });
+    if (size > mostOnTrust) {
+        result.bytes.clear();
+        result.bytes.reserve(size);
+        unpack(bytes, progress, [&](std::string_view piece) { result.bytes += piece; });
     }
+    return result;
 }
 
 std::string gzip(std::string_view bytes)
