@@ -13,6 +13,23 @@ std::uint32_t hashOf(std::string_view name)
 
 } // namespace
 
+ValueId NameSlot::use(GraphBuilder& builder, std::string_view name)
+{
+    if (!value && !defined)
+        value = builder.addValue({std::string(name)});
+    return value;
+}
+
+ValueId NameSlot::define(GraphBuilder& builder, Value record)
+{
+    if (value && !defined)
+        builder.update(value, std::move(record));
+    else
+        value = builder.addValue(std::move(record));
+    defined = true;
+    return value;
+}
+
 std::size_t ValueTable::bucketOf(std::string_view name, std::uint32_t hash) const
 {
     for (std::size_t at = hash;; ++at) {
@@ -34,7 +51,7 @@ ValueTable::Slot& ValueTable::slotOf(std::string_view name)
     const std::uint32_t hash = hashOf(name);
     Bucket& bucket = buckets_[bucketOf(name, hash)];
     if (bucket.slot == 0) {
-        slots_.push_back({name, {}});
+        slots_.push_back({{}, name});
         bucket = {hash, static_cast<std::uint32_t>(slots_.size())};
     }
     return slots_[bucket.slot - 1];
@@ -48,27 +65,17 @@ ValueId ValueTable::find(std::string_view name) const
 
 void ValueTable::alias(std::string_view name, ValueId value)
 {
-    slotOf(name) = {name, value, true};
+    slotOf(name) = {{value, true}, name};
 }
 
 ValueId ValueTable::use(std::string_view name)
 {
-    Slot& slot = slotOf(name);
-    if (!slot.value)
-        slot.value = builder_.addValue({std::string(name)});
-    return slot.value;
+    return slotOf(name).use(builder_, name);
 }
 
 ValueId ValueTable::define(std::string_view name, Type type)
 {
-    Slot& slot = slotOf(name);
-    Value value{std::string(name), std::move(type)};
-    if (slot.value && !slot.defined)
-        builder_.update(slot.value, std::move(value));
-    else
-        slot.value = builder_.addValue(std::move(value));
-    slot.defined = true;
-    return slot.value;
+    return slotOf(name).define(builder_, {std::string(name), std::move(type)});
 }
 
 } // namespace fuselens::formats

@@ -7,6 +7,17 @@
 
 namespace fuselens::formats {
 
+/// What one name stands for while a scope is read.
+struct NameSlot {
+    ValueId value{};
+    bool defined = false;
+
+    /// The latest value of the name, or a new one that waits for its definition.
+    ValueId use(GraphBuilder& builder, std::string_view name);
+    /// Fills in the value that waits, or makes a new one.
+    ValueId define(GraphBuilder& builder, Value record);
+};
+
 /// The names of one scope while it is read. A name that is used before its definition, or never defined, still gets
 /// a value, and one that is defined twice gets two. The text of the names must outlive the table.
 class ValueTable {
@@ -22,10 +33,8 @@ public:
     void alias(std::string_view name, ValueId value);
 
 private:
-    struct Slot {
+    struct Slot : NameSlot {
         std::string_view name;
-        ValueId value;
-        bool defined = false;
     };
     struct Bucket {
         std::uint32_t hash = 0;

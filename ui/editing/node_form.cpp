@@ -117,9 +117,7 @@ void NodeForm::refresh()
     const Type declared = node.result() ? graph.value(node.result()).type : Type();
     fill(name_, tr("Name"), QString::fromStdString(nameOf(graph, node_)), another);
     fill(operator_, tr("Operator"), QString::fromStdString(node.op.str()), another);
-    const std::string module = node.module
-        ? formats::flgText(Attribute::nest(Attribute::Kind::Call, node.module->settings, node.module->className))
-        : "";
+    const std::string module = node.module ? formats::flgText(formats::literalOf(*node.module)) : "";
     fill(module_, tr("Class"), QString::fromStdString(module), another);
     fill(type_, tr("Type"), declared.isKnown() ? QString::fromStdString(formats::flgText(declared)) : QString(),
          another);

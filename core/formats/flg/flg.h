@@ -42,4 +42,10 @@ Attribute parseLiteral(std::string_view text);
 /// An operand comes out as "%0", by its slot.
 std::string flgText(const Attribute& literal);
 
+/// The literal that spells a module's class and settings: Conv2d(3, 64, kernel_size=7).
+inline Attribute literalOf(const Module& module)
+{
+    return Attribute::nest(Attribute::Kind::Call, module.settings, module.className);
+}
+
 } // namespace fuselens::formats

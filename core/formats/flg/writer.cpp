@@ -162,7 +162,7 @@ private:
         if (node.stage > 0)
             text_ += fmt::format(" @stage({})", node.stage);
         if (const auto& module = node.module)
-            annotate("class", {{{}, Attribute::nest(Attribute::Kind::Call, module->settings, module->className)}});
+            annotate("class", {{{}, literalOf(*module)}});
         annotate("scope", node.scope.view());
         annotate("source", node.source.view());
         annotate("declared", node.declared);

@@ -4,7 +4,7 @@
 #include "core/formats/onnx/onnx.h"
 #include "core/formats/places.h"
 #include "core/formats/text/strings.h"
-#include "core/ir/graph_builder.h"
+#include "core/formats/value_table.h"
 
 #include <fmt/core.h>
 
@@ -49,14 +49,10 @@ std::string functionKey(const std::string& domain, const std::string& name,
 
 /// The names of one graph or function.
 struct Scope {
-    struct Slot {
-        ValueId value; ///< No id for an optional input that the call leaves out.
-        bool defined = false;
-    };
-
     BlockId block;
     Scope* outer = nullptr; ///< Null where no outer value can be read.
-    std::unordered_map<std::string, Slot> slots{};
+    /// An optional input that the call leaves out is defined, and has no value.
+    std::unordered_map<std::string, NameSlot> slots{};
     std::unordered_map<std::string, Type> types{};
 };
 
@@ -338,23 +334,13 @@ private:
         Scope* holder = &scope;
         while (holder->outer != nullptr && !holder->slots.contains(name))
             holder = holder->outer;
-        Scope::Slot& slot = holder->slots[name];
-        if (!slot.value && !slot.defined)
-            slot.value = builder_.addValue({name});
-        return slot.value;
+        return holder->slots[name].use(builder_, name);
     }
 
     ValueId define(Scope& scope, const std::string& name)
     {
         const auto type = scope.types.find(name);
-        Value value{name, type == scope.types.end() ? Type() : type->second};
-        Scope::Slot& slot = scope.slots[name];
-        if (slot.value && !slot.defined)
-            builder_.update(slot.value, std::move(value));
-        else
-            slot.value = builder_.addValue(std::move(value));
-        slot.defined = true;
-        return slot.value;
+        return scope.slots[name].define(builder_, {name, type == scope.types.end() ? Type() : type->second});
     }
 
     void append(Node node, const Scope& scope) { builder_.append(std::move(node), scope.block); }

@@ -123,7 +123,29 @@ Attribute LiteralParser::index()
     return Attribute::nest(Kind::Call, std::move(bounds), Symbol("slice"));
 }
 
+/// A dump repeats a few shapes and permutations thousands of times, so those are read once and shared.
 Attribute LiteralParser::container()
+{
+    constexpr std::size_t longestShared = 32;
+    const std::string_view ahead = scanner_.rest().substr(0, longestShared);
+    const std::string_view text = ahead.substr(0, ahead.find_first_not_of("[0123456789, -") + 1);
+    if (text.rfind('[') != 0 || !text.ends_with(']'))
+        return freshContainer();
+    struct Known {
+        std::string text;
+        Style style;
+        Attribute list;
+    };
+    thread_local std::array<Known, 256> recent;
+    Known& known = recent[TextHash{}(text) % recent.size()];
+    if (known.text == text && known.style == style_)
+        scanner_.skip(text.size());
+    else
+        known = {std::string(text), style_, freshContainer()};
+    return known.list;
+}
+
+Attribute LiteralParser::freshContainer()
 {
     const bool isList = scanner_.peek() == '[';
     scanner_.skip(1);

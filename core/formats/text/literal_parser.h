@@ -35,6 +35,7 @@ public:
 private:
     Attribute index();
     Attribute container();
+    Attribute freshContainer();
     Attribute dictionary();
     Attribute named();
     Attribute number();
