@@ -1,3 +1,4 @@
+add_subdirectory(allocator)
 add_subdirectory(worker)
 
 set(libraries Qt6::Core fmt::fmt nlohmann_json::nlohmann_json)
@@ -10,10 +11,6 @@ file(GLOB sources CONFIGURE_DEPENDS *.cpp *.h commands/*.cpp commands/*.h)
 add_executable(fuselens ${sources})
 target_compile_options(fuselens PRIVATE ${optimisation})
 set_source_files_properties(main.cpp commands/help.cpp PROPERTIES COMPILE_DEFINITIONS FUSELENS_VERSION="${PROJECT_VERSION}")
-target_link_libraries(fuselens PRIVATE fuselens_core fuselens_ui fuselens_resources ${libraries})
+target_link_libraries(fuselens PRIVATE fuselens_allocator fuselens_core fuselens_ui fuselens_resources ${libraries})
 target_precompile_headers(fuselens REUSE_FROM fuselens_app_headers)
 add_dependencies(fuselens fuselens-layout-worker)
-
-# A graph is many small allocations, which mimalloc serves faster than glibc. The sanitizers bring their own allocator.
-find_library(MIMALLOC mimalloc REQUIRED)
-target_link_libraries(fuselens PRIVATE $<$<CONFIG:Release>:${MIMALLOC}>)

@@ -1,4 +1,5 @@
 #include "app/commands/commands.h"
+#include "app/leftovers.h"
 #include "app/terminal.h"
 #include "core/base/error.h"
 #include "core/base/files.h"
@@ -42,6 +43,7 @@ layout::Direction directionOf(const Invocation& call)
 ui::Scenes scenesOf(const Invocation& call, trace::Pipeline pipeline)
 {
     const auto trace = std::make_shared<const trace::Trace>(std::move(pipeline), call.progress());
+    keepUntilExit(trace);
     for (const trace::StageRun& run : trace->runs()) {
         if (!run.failure.empty())
             printMessage(run.stage.name + " failed: " + run.failure);
@@ -73,6 +75,7 @@ std::string jsonOf(const Invocation& call, trace::Pipeline pipeline)
         return layout::toJson(scenes.main()->drawing, scenes.main()->diagram());
     }
     // Places need neither types nor lint, and so no Trace.
+    keepUntilExit(pipeline.input);
     const layout::Diagram diagram(*pipeline.input, Graph::root);
     layout::Job job{call.progress()};
     const layout::Drawing drawing = layout::layOut(diagram, {directionOf(call)}, job);

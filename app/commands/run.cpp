@@ -1,4 +1,5 @@
 #include "app/commands/commands.h"
+#include "app/leftovers.h"
 #include "app/reports.h"
 #include "app/terminal.h"
 #include "core/base/wording.h"
@@ -150,6 +151,7 @@ Exit runPasses(const Invocation& call)
     if (!call.has("passes"))
         request.passes = "default";
     const auto trace = std::make_shared<const trace::Trace>(call.open(request).pipeline, call.progress());
+    keepUntilExit(trace);
     Checks checks;
     if (call.has("verify"))
         trace::verifySteps(trace, 0, call.progress(),
