@@ -4,7 +4,10 @@
 #include "core/layout/drawing.h"
 #include "core/layout/layered_graph.h"
 
+#include <algorithm>
 #include <gvc.h>
+#include <numeric>
+#include <random>
 #include <string>
 #include <unistd.h>
 
@@ -32,8 +35,37 @@ std::string inches(double points)
     return std::to_string(points / pointsPerInch);
 }
 
+/// The sets of cells that dot must be told lie in one row. Ties settle the rows within a connected piece, so it is
+/// enough to pin each piece once; every further set would slow dot down.
+std::vector<std::vector<std::uint32_t>> levelsOf(const LayeredGraph& graph)
+{
+    std::vector<std::uint32_t> parents(graph.cells.size());
+    std::iota(parents.begin(), parents.end(), 0);
+    const auto pieceOf = [&](std::uint32_t cell) {
+        while (parents[cell] != cell)
+            cell = parents[cell] = parents[parents[cell]];
+        return cell;
+    };
+    const auto join = [&](std::uint32_t a, std::uint32_t b) {
+        const std::uint32_t first = pieceOf(a), second = pieceOf(b);
+        parents[second] = first;
+        return first != second;
+    };
+    for (const LayeredGraph::Tie& tie : graph.ties)
+        join(tie.from, tie.to);
+
+    std::vector<std::vector<std::uint32_t>> levels{graph.ordered};
+    for (const auto& row : graph.rows()) {
+        std::vector<std::uint32_t>& level = levels.emplace_back();
+        std::ranges::copy_if(row, std::back_inserter(level),
+                             [&](std::uint32_t cell) { return cell == row.front() || join(row.front(), cell); });
+    }
+    std::erase_if(levels, [](const auto& level) { return level.size() < 2; });
+    return levels;
+}
+
 /// Everything is anonymous: Graphviz orders named objects by address, which would make answers differ between runs.
-std::vector<Agnode_t*> fill(Agraph_t* dot, const LayeredGraph& graph)
+std::vector<Agnode_t*> fill(Agraph_t* dot, const LayeredGraph& graph, std::uint32_t attempt)
 {
     declare(dot, AGRAPH, "newrank", "true"); // The old ranker misuses freed memory.
     declare(dot, AGRAPH, "splines", "none");
@@ -45,14 +77,17 @@ std::vector<Agnode_t*> fill(Agraph_t* dot, const LayeredGraph& graph)
     Agsym_t* width = declare(dot, AGNODE, "width", "1");
     Agsym_t* weight = declare(dot, AGEDGE, "weight", "1");
 
-    std::vector<Agnode_t*> nodes;
-    for (const LayeredGraph::Cell& cell : graph.cells) {
-        nodes.push_back(agnode(dot, nullptr, 1));
-        agxset(nodes.back(), width, inches(cell.breadth).data());
+    // dot's search starts from the order in which the nodes were made.
+    std::vector<std::uint32_t> order(graph.cells.size());
+    std::iota(order.begin(), order.end(), 0);
+    if (attempt > 0)
+        std::shuffle(order.begin(), order.end(), std::mt19937(attempt));
+    std::vector<Agnode_t*> nodes(order.size());
+    for (const std::uint32_t cell : order) {
+        nodes[cell] = agnode(dot, nullptr, 1);
+        agxset(nodes[cell], width, inches(graph.cells[cell].breadth).data());
     }
-    for (const auto& row : graph.rows()) {
-        if (row.size() < 2)
-            continue;
+    for (const auto& row : levelsOf(graph)) {
         Agraph_t* level = agsubg(dot, nullptr, 1);
         agxset(level, rank, text("same"));
         for (const std::uint32_t cell : row)
@@ -65,19 +100,32 @@ std::vector<Agnode_t*> fill(Agraph_t* dot, const LayeredGraph& graph)
     return nodes;
 }
 
-/// Empty if dot fails.
-Positions place(GVC_t* context, const LayeredGraph& graph)
+/// Empty if dot fails. With `orderOnly` each cell gets just its place in its row, which is far quicker.
+Positions run(GVC_t* context, const LayeredGraph& graph, std::uint32_t attempt, bool orderOnly)
 {
     Agraph_t* dot = agopen(text("band"), Agdirected, nullptr);
-    const std::vector<Agnode_t*> nodes = fill(dot, graph);
+    if (orderOnly)
+        declare(dot, AGRAPH, "phase", "2");
+    const std::vector<Agnode_t*> nodes = fill(dot, graph, attempt);
     Positions positions;
     if (gvLayout(context, dot, "dot") == 0) {
         for (Agnode_t* node : nodes)
-            positions.push_back(static_cast<float>(ND_coord(node).x));
+            positions.push_back(static_cast<float>(orderOnly ? ND_order(node) : ND_coord(node).x));
         gvFreeLayout(context, dot);
     }
     agclose(dot);
     return positions;
+}
+
+/// dot's order is only a local best, so another start may do better.
+Positions place(GVC_t* context, const LayeredGraph& graph)
+{
+    std::pair<std::size_t, std::uint32_t> best{SIZE_MAX, 0};
+    for (std::uint32_t attempt = 0; graph.attempts > 1 && attempt < graph.attempts && best.first > 0; ++attempt) {
+        if (const Positions order = run(context, graph, attempt, true); !order.empty())
+            best = std::min(best, {countCrossings(graph, order), attempt});
+    }
+    return run(context, graph, best.second, false);
 }
 
 } // namespace

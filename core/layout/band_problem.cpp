@@ -95,7 +95,7 @@ LayeredGraph layer(const BandProblem& problem)
     const Numbers rows = rowsOf(problem, members);
     const std::uint32_t exitRow = std::ranges::max(rows) + 1;
 
-    LayeredGraph graph{.ordered = problem.entryOrder};
+    LayeredGraph graph{.ordered = problem.entryOrder, .attempts = problem.attempts};
     for (std::uint32_t member = 0; member < members.size(); ++member)
         graph.cells.push_back({rows[member], member < problem.entries ? laneBreadth : problem.breadth});
 

@@ -15,6 +15,7 @@ struct BandProblem {
     std::vector<Arc> arcs{};                 ///< Each from a lower number to a higher, sorted and distinct.
     std::vector<std::uint32_t> exits{};      ///< The members with a line to a later band.
     std::vector<std::uint32_t> entryOrder{}; ///< The entries as they must lie, or empty if they are free.
+    std::uint32_t attempts = 1;              ///< As in LayeredGraph.
 
     std::uint32_t members() const { return entries + boxes; }
     /// Sorts the arcs and exits, and drops repeats.

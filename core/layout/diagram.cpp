@@ -11,6 +11,9 @@ namespace fuselens::layout {
 bool Diagram::isInlined(NodeId node) const
 {
     const Node& record = graph_.node(node);
+    static const Symbol attributeRead("prim::GetAttr");
+    if (record.kind == NodeKind::Call && record.op != attributeRead)
+        return false;
     if (record.results.size() != 1 || !record.bodies.empty() || graph_.useCount(record.result()) == 0)
         return false;
     if (record.kind == NodeKind::Input && graph_.blockOf(node) != Graph::root)

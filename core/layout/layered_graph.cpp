@@ -37,7 +37,7 @@ std::vector<std::vector<std::uint32_t>> LayeredGraph::rows() const
 
 std::vector<std::uint32_t> LayeredGraph::encode() const
 {
-    std::vector words{static_cast<std::uint32_t>(cells.size()), static_cast<std::uint32_t>(ties.size())};
+    std::vector words{static_cast<std::uint32_t>(cells.size()), static_cast<std::uint32_t>(ties.size()), attempts};
     for (const Cell& cell : cells)
         words.insert(words.end(), {cell.row, cell.breadth});
     for (const Tie& tie : ties)
@@ -52,6 +52,7 @@ LayeredGraph LayeredGraph::decode(std::span<const std::uint32_t> words)
     auto word = words.begin();
     graph.cells.resize(*word++);
     graph.ties.resize(*word++);
+    graph.attempts = *word++;
     for (Cell& cell : graph.cells)
         cell = {*word++, *word++};
     for (Tie& tie : graph.ties)

@@ -19,6 +19,7 @@ struct LayeredGraph {
     std::vector<Cell> cells;
     std::vector<Tie> ties;
     std::vector<std::uint32_t> ordered; ///< Cells of one row that must come in this order.
+    std::uint32_t attempts = 1;         ///< From how many starts dot looks for the order with the fewest crossings.
 
     /// The cells of each row.
     std::vector<std::vector<std::uint32_t>> rows() const;

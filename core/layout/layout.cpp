@@ -46,6 +46,7 @@ void pose(const Sequence& sequence, const Grid& grid, std::vector<Piece>& pieces
                 problem.arcs.push_back({memberAt[next->arc.from], memberAt[next->arc.to]});
         }
         piece.links = {first, next};
+        problem.attempts = sequence.boxes.size() <= Sequence::mostFussedOver ? 5 : 1;
         problem.tidy();
     }
 }

@@ -22,7 +22,7 @@ constexpr std::uint32_t narrowCut = 4;
 struct Budget {
     std::uint32_t boxes = 0, cells = 0;
 };
-constexpr Budget bandBudget{200, 480}, wholeGraphBudget{320, 2400};
+constexpr Budget bandBudget{200, 480}, joinedBudget{320, 2400};
 
 /// The arcs that end at each box, as the boxes that they start from.
 class Operands {
@@ -248,6 +248,23 @@ std::uint32_t roomFrom(const Sequence& sequence, const Numbers& live, std::uint3
     return room;
 }
 
+/// Lines tangle at a wide cut, so the bands between two narrow cuts become one if dot can afford it.
+void dropWideCuts(Sequence& sequence, const Numbers& live)
+{
+    Numbers kept{0}, wide;
+    for (const std::uint32_t at : std::span(sequence.cuts).subspan(1)) {
+        if (live[at] > narrowCut) {
+            wide.push_back(at);
+            continue;
+        }
+        if (!wide.empty() && kept.back() + roomFrom(sequence, live, kept.back(), joinedBudget) < at)
+            kept.insert(kept.end(), wide.begin(), wide.end());
+        wide.clear();
+        kept.push_back(at);
+    }
+    sequence.cuts = std::move(kept);
+}
+
 /// Cuts where few lines cross. The operators nearby break ties, so that repeated layers are cut alike.
 void cut(Sequence& sequence, const Graph& graph)
 {
@@ -282,10 +299,8 @@ void cut(Sequence& sequence, const Graph& graph)
         const std::uint32_t narrow = best(start + std::min(fewestByChoice, room), start + std::min(mostByChoice, room));
         start = live[narrow] <= narrowCut ? narrow : best(start + room / 2, start + room);
     }
-    // Lines tangle at a wide cut, so a graph that has one stays whole if dot can afford it.
-    const bool wide = std::ranges::any_of(sequence.cuts, [&](std::uint32_t at) { return live[at] > narrowCut; });
-    if (wide && roomFrom(sequence, live, 0, wholeGraphBudget) == count)
-        sequence.cuts = {0, count};
+    if (count <= Sequence::mostFussedOver)
+        dropWideCuts(sequence, live);
 }
 
 } // namespace

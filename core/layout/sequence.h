@@ -17,6 +17,9 @@ struct Arc {
 
 /// Boxes in the order in which they are drawn, cut into runs that can each be laid out alone.
 struct Sequence {
+    /// A picture of up to this many boxes is quick enough to draw that dot may spend longer on fewer crossings.
+    static constexpr std::size_t mostFussedOver = 1500;
+
     struct Entry {
         Link link;
         Arc arc; ///< Positions in `boxes`.

@@ -211,6 +211,27 @@ private slots:
                 < drawings.back().rowCount());
     }
 
+    void drawingsThatALongHistoryForgotComeBackTheSame()
+    {
+        const auto trace = traceOfPasses(graphOf(decoderLines(120)), "fuse-pointwise,unfuse");
+        QVERIFY(trace->stepCount() >= 480);
+        Job job;
+        History history(trace::Cursor(trace), Graph::root, {}, nullptr, job);
+        std::vector<Drawing> drawings;
+        for (std::size_t position = 0; position <= trace->stepCount(); ++position)
+            drawings.push_back(history.at(position, job));
+        for (const std::size_t position : {3, 470, 128, 127, 129, 400, 0, 480})
+            QVERIFY(history.at(position, job) == drawings[position]);
+
+        trace::Pipeline pipeline = trace->pipeline();
+        pipeline.stages[0].stepLimit = 70;
+        const auto other = std::make_shared<const trace::Trace>(pipeline, Progress(), trace.get());
+        QVERIFY(history.follow(other, nullptr));
+        QVERIFY(history.at(70, job) == drawings[70]);
+        const Drawing last = history.at(other->stepCount(), job);
+        VERIFY_SOUND(last, {other->output().graph, Graph::root});
+    }
+
     void anInsertionRedoesOnlyItsBand()
     {
         Graph graph = graphOf(decoderLines(30));
