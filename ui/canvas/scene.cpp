@@ -4,13 +4,25 @@
 
 namespace fuselens::ui {
 
-RemarkIndex::RemarkIndex(std::shared_ptr<const trace::Trace> source) : trace(std::move(source))
+bool RemarkIndex::covers(const trace::Trace& trace) const
 {
-    for (const trace::StageRun& run : trace->runs()) {
+    auto list = lists.begin();
+    for (const trace::StageRun& run : trace.runs()) {
+        if (!run.remarks.empty() && (list == lists.end() || list++->data() != run.remarks.data()))
+            return false;
+    }
+    return list == lists.end();
+}
+
+RemarkIndex::RemarkIndex(const trace::Trace& trace)
+{
+    for (const trace::StageRun& run : trace.runs()) {
+        if (!run.remarks.empty())
+            lists.push_back(run.remarks);
         for (const trace::NotedRemark& noted : run.remarks) {
             all.push_back({&noted.remark, std::min(run.begin + 1, run.end)});
             for (const NodeId node : noted.remark.nodes)
-                byNode.emplace(node, all.back());
+                byNode.add(node, all.back());
         }
     }
 }
@@ -34,10 +46,11 @@ std::vector<const Remark*> Scene::remarksOn(BoxKey key) const
     std::vector<const Remark*> found;
     if (!remarks)
         return found;
-    for (auto [entry, end] = remarks->byNode.equal_range(key.node()); entry != end && found.size() < 8; ++entry) {
-        if (holds(entry->second))
-            found.push_back(entry->second.remark);
-    }
+    remarks->byNode.visit(key.node(), [&](const RemarkIndex::Entry& entry) {
+        if (holds(entry))
+            found.push_back(entry.remark);
+        return found.size() < 8;
+    });
     return found;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/ir/node_lists.h"
 #include "core/layout/diagram.h"
 #include "core/trace/trace.h"
 
@@ -29,11 +30,13 @@ struct RemarkIndex {
         std::size_t since = 0; ///< The first position at which its pass has begun.
     };
 
-    explicit RemarkIndex(std::shared_ptr<const trace::Trace> source);
+    explicit RemarkIndex(const trace::Trace& trace);
+    /// Whether the Trace has the very Remarks that are indexed, as one that only adds an edit does.
+    bool covers(const trace::Trace& trace) const;
 
-    std::shared_ptr<const trace::Trace> trace;
+    std::vector<SharedList<trace::NotedRemark>> lists;
     std::vector<Entry> all;
-    std::unordered_multimap<NodeId, Entry> byNode;
+    NodeLists<Entry> byNode;
 };
 
 /// All that is needed to paint one block of one graph. It is a snapshot, which any thread may read.

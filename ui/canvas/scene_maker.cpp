@@ -8,7 +8,7 @@
 namespace fuselens::ui {
 namespace {
 
-constexpr std::size_t mostKept = 3, mostPartsOpenedByStep = 8;
+constexpr std::size_t mostKept = 3, mostPartsOpenedByStep = 8, mostReplayedWhenFolded = 256;
 
 bool hasBlock(const Graph& graph, BlockId block)
 {
@@ -176,19 +176,23 @@ std::unique_ptr<SceneMaker::Kept> SceneMaker::takeKept(const SceneRequest& reque
                                                              : folderFor(cursor, job.progress).fold(options.collapse);
     };
 
+    const std::size_t earliest = cursor.position() - (request.afterOnly || cursor.position() == 0 ? 0 : 1);
     const auto found = std::ranges::find(kept_, options, &Kept::options);
     if (found != kept_.end()) {
         std::unique_ptr<Kept> kept = std::move(*found);
         kept_.erase(found);
-        if (kept->trace == cursor.sharedTrace())
+        const bool reachesBack = kept->history.base() <= earliest;
+        if (reachesBack && kept->trace == cursor.sharedTrace())
             return kept;
         kept->trace = cursor.sharedTrace();
         kept->folding = foldingNow();
-        if (!options.focus && kept->history.follow(kept->trace, kept->folding))
+        if (reachesBack && !options.focus && kept->history.follow(kept->trace, kept->folding))
             return kept;
     }
+    // Opening a part moves the boxes anyway, so a folded picture need not be patched all the way from the input.
+    const bool isFolded = options.collapse.mode != Collapse::Mode::None;
     trace::Cursor base = cursor;
-    base.seek(options.compactedAt);
+    base.seek(std::max(options.compactedAt, isFolded ? earliest - earliest % mostReplayedWhenFolded : 0));
     const auto folding = foldingNow();
     return std::make_unique<Kept>(
         Kept{options, cursor.sharedTrace(), folding, {base, options.block, {options.direction}, folding, job}, {}});
@@ -198,8 +202,8 @@ Scenes SceneMaker::make(const SceneRequest& request, const Progress& progress)
 {
     const trace::Cursor& cursor = request.cursor;
     Scenes scenes{.trace = cursor.sharedTrace(), .position = cursor.position(), .options = resolve(request, progress)};
-    if (!remarks_ || remarks_->trace != cursor.sharedTrace())
-        remarks_ = std::make_shared<const RemarkIndex>(cursor.sharedTrace());
+    if (!remarks_ || !remarks_->covers(cursor.trace()))
+        remarks_ = std::make_shared<const RemarkIndex>(cursor.trace());
     layout::Job job{progress};
     // It is out of the list while in use, so that one that is cancelled half way is lost.
     std::unique_ptr<Kept> kept = takeKept(request, scenes.options, job);

@@ -13,6 +13,9 @@ namespace {
 
 constexpr std::size_t mostItems = 6;
 constexpr int mostLines = 16;
+/// Following a node reads every Step, so in a longer Trace it waits for a pause in stepping and editing.
+constexpr std::size_t mostStepsAtOnce = 2000;
+constexpr int pauseMilliseconds = 150;
 
 QString tr(const char* text)
 {
@@ -74,6 +77,9 @@ ProvenanceSection::ProvenanceSection(Document& document, QWidget* parent)
     column->setSpacing(4);
     column->addWidget(heading);
     column->addWidget(label_);
+    pause_.setSingleShot(true);
+    pause_.setInterval(pauseMilliseconds);
+    connect(&pause_, &QTimer::timeout, this, &ProvenanceSection::follow);
     connect(&document, &Document::selectionChanged, this, &ProvenanceSection::refresh);
     connect(&document, &Document::moved, this, &ProvenanceSection::refresh);
     hide();
@@ -89,6 +95,14 @@ void ProvenanceSection::refresh()
     following_.cancel();
     label_->setPassage({});
     hide();
+    if (document_.isOpen() && document_.trace().stepCount() > mostStepsAtOnce)
+        pause_.start();
+    else
+        follow();
+}
+
+void ProvenanceSection::follow()
+{
     if (!document_.isOpen() || document_.selection().empty())
         return;
     const NodeId node = document_.selection().front();

@@ -2,6 +2,7 @@
 
 #include "ui/document/jobs.h"
 
+#include <QTimer>
 #include <QWidget>
 
 namespace fuselens::ui {
@@ -21,10 +22,12 @@ public:
 
 private:
     void refresh();
+    void follow();
 
     Document& document_;
     PassageLabel* label_;
     Job following_;
+    QTimer pause_;
 };
 
 } // namespace fuselens::ui

@@ -220,19 +220,20 @@ std::vector<Fact> NodeFacts::of(NodeId node)
 
 void NodeFacts::indexTrace()
 {
-    if (indexed_.lock() == document_.cursor().sharedTrace())
+    const std::shared_ptr<const trace::Trace> earlier = indexed_.lock();
+    if (earlier == document_.cursor().sharedTrace())
         return;
     indexed_ = document_.cursor().sharedTrace();
     ancestry_ = {};
-    events_.clear();
     const trace::Trace& trace = document_.trace();
-    for (std::size_t index = 0; index < trace.stepCount(); ++index) {
+    const std::size_t kept = earlier ? trace.sharedSteps(*earlier).value_or(0) : 0;
+    events_.dropWhile([&](const Event& event) { return event.position > kept; });
+    for (std::size_t index = kept; index < trace.stepCount(); ++index) {
         for (const NodeId node : trace.step(index).consumed)
-            events_.push_back({node, index + 1, false});
+            events_.add(node, {index + 1, false});
         for (const NodeId node : trace.step(index).produced)
-            events_.push_back({node, index + 1, true});
+            events_.add(node, {index + 1, true});
     }
-    std::stable_sort(events_.begin(), events_.end(), [](const Event& a, const Event& b) { return a.node < b.node; });
 }
 
 void NodeFacts::addHistory(std::vector<Fact>& facts, NodeId node)
@@ -240,14 +241,13 @@ void NodeFacts::addHistory(std::vector<Fact>& facts, NodeId node)
     indexTrace();
     const Event* origin = nullptr;
     const Event* fate = nullptr;
-    for (const Event& event : std::ranges::equal_range(events_, node, {}, &Event::node)) {
-        if (event.produced && event.position <= document_.position()) {
-            origin = &event;
-            fate = nullptr;
-        } else if (!event.produced && fate == nullptr) {
+    events_.visit(node, [&](const Event& event) {
+        if (!event.produced)
             fate = &event;
-        }
-    }
+        else if (event.position <= document_.position())
+            origin = &event;
+        return origin == nullptr;
+    });
     if (origin != nullptr) {
         facts.push_back({Document::tr("Made from"), madeFrom(origin->position)});
         facts.push_back({Document::tr("Origin"), stepLink(origin->position, node)});

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/ir/node_lists.h"
 #include "ui/document/document.h"
 #include "ui/panels/passage.h"
 
@@ -21,7 +22,6 @@ public:
 private:
     /// A Step that produced or consumed a node.
     struct Event {
-        NodeId node;
         std::size_t position;
         bool produced;
     };
@@ -37,8 +37,8 @@ private:
 
     Document& document_;
     std::weak_ptr<const trace::Trace> indexed_;
-    std::vector<Event> events_; ///< By node, then by position.
-    Ancestry ancestry_;         ///< The last that was asked for, since finding one means seeking.
+    NodeLists<Event> events_;
+    Ancestry ancestry_; ///< The last that was asked for, since finding one means seeking.
 };
 
 } // namespace fuselens::ui

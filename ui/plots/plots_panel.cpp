@@ -13,7 +13,7 @@ namespace fuselens::ui {
 
 namespace {
 
-/// A chart of a whole graph waits until stepping pauses.
+/// A chart of a whole graph waits until stepping or editing pauses.
 constexpr int pauseMilliseconds = 120;
 
 } // namespace
@@ -99,7 +99,7 @@ void PlotsPanel::outdate(PlotKind::Scope scope)
     if (kinds_.empty() || seeking_ || kinds_[shown_].scope < scope)
         return;
     outdated_ = true;
-    if (scope == PlotKind::Scope::Trace)
+    if (scope == PlotKind::Scope::Trace && view_->plot().series.empty())
         remake();
     else
         pause_.start();
