@@ -1,6 +1,6 @@
 #include "tests/bench/memory.h"
 
-#include <malloc.h>
+#include <mimalloc.h>
 
 #include <fstream>
 #include <string>
@@ -24,7 +24,7 @@ double statusBytes(std::string_view field)
 
 double residentBytes()
 {
-    malloc_trim(0);
+    mi_collect(true);
     std::ofstream("/proc/self/clear_refs") << "5"; // Resets the high-water mark; see proc(5).
     return statusBytes("VmRSS:");
 }

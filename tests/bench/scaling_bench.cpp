@@ -8,6 +8,7 @@
 #include "core/trace/trace.h"
 #include "tests/bench/large_graphs.h"
 #include "tests/bench/memory.h"
+#include "tests/bench/pass_work.h"
 
 #include <QElapsedTimer>
 #include <QRegularExpression>
@@ -57,6 +58,22 @@ std::optional<Figures> measure(const Work& work, std::size_t nodes)
     return finished ? std::optional(figures) : std::nullopt;
 }
 
+/// The quickest of up to five runs, as many as fit in a few seconds: other work on the machine only ever adds time.
+std::optional<Figures> best(const Work& work, std::size_t nodes)
+{
+    std::optional<Figures> quickest;
+    QElapsedTimer timer;
+    timer.start();
+    for (int run = 0; run < 5 && timer.elapsed() < 4000; ++run) {
+        const std::optional<Figures> figures = measure(work, nodes);
+        if (!figures)
+            return std::nullopt;
+        if (!quickest || figures->milliseconds < quickest->milliseconds)
+            quickest = figures;
+    }
+    return quickest;
+}
+
 Work reading(const std::string& label, Dialect dialect, const std::string& format)
 {
     return {"read " + label, [=](std::size_t nodes) -> std::function<void()> {
@@ -66,7 +83,8 @@ Work reading(const std::string& label, Dialect dialect, const std::string& forma
             }};
 }
 
-void runPasses(const Graph& graph, const std::string& list)
+/// Returns the number of Steps.
+std::size_t runPasses(const Graph& graph, const std::string& list)
 {
     trace::Pipeline pipeline{.input = std::make_shared<Graph>(graph)};
     for (const std::string& name : passes::expandPassList(list))
@@ -76,6 +94,7 @@ void runPasses(const Graph& graph, const std::string& list)
         if (!run.failure.empty())
             throw std::runtime_error(run.failure);
     }
+    return trace.stepCount();
 }
 
 std::vector<Work> allWork()
@@ -89,8 +108,6 @@ std::vector<Work> allWork()
     const std::vector<std::pair<std::string, void (*)(const Graph&)>> tasks{
         {"types and lint", [](const Graph& graph) { lint::lintGraph(graph); }},
         {"default passes", [](const Graph& graph) { runPasses(graph, "default"); }},
-        {"the other passes",
-         [](const Graph& graph) { runPasses(graph, "fold-constants,order-einsums,fuse-pointwise,unfuse"); }},
         {"matching", [](const Graph& graph) { const analysis::Matching matching(graph, graph); }},
         {"layout",
          [](const Graph& graph) {
@@ -98,6 +115,14 @@ std::vector<Work> allWork()
              layout::layOut(layout::Diagram(graph, Graph::root), {}, job);
          }},
     };
+    for (const passes::Pass& pass : passes::allPasses()) {
+        works.push_back({std::string(pass.name), [name = std::string(pass.name)](std::size_t nodes) {
+                             return [=, graph = workFor(name, nodes)] {
+                                 if (runPasses(graph, name) < nodes / 10)
+                                     throw std::runtime_error(name + " found too little to do");
+                             };
+                         }});
+    }
     for (const auto& task : tasks) {
         for (const auto& outline : outlines) {
             works.push_back(
@@ -122,8 +147,8 @@ int main(int argc, char** argv)
         if (!wanted.match(QString::fromStdString(work.label)).hasMatch())
             continue;
         std::fflush(stdout);
-        const auto small = measure(work, nodes / 10);
-        const auto large = small ? measure(work, nodes) : std::nullopt;
+        const auto small = best(work, nodes / 10);
+        const auto large = small ? best(work, nodes) : std::nullopt;
         allFinished &= large.has_value();
         if (large)
             fmt::print("| {} | {:.0f} | {:.0f} | {:.1f} | {:.0f} | {:.0f} | {:.1f} |\n", work.label,

@@ -1,12 +1,13 @@
-// How the real window responds. Usage: window_bench NODES
-// Prints one Markdown row; scripts/bench has the headings.
+// How the real window responds. Usage: window_bench NODES|FILE
+// Prints a label and a figure on each line, for scripts/bench to set side by side. A file is only loaded and
+// fused.
 
 #include "core/formats/flg/flg.h"
 #include "core/ir/names.h"
-#include "core/rewrite/rewriter.h"
 #include "tests/bench/large_graphs.h"
 #include "tests/bench/memory.h"
 #include "ui/canvas/graph_view.h"
+#include "ui/editing/graph_edits.h"
 #include "ui/window/main_window.h"
 
 #include <QApplication>
@@ -14,6 +15,7 @@
 #include <QStandardPaths>
 #include <QTest>
 #include <QTimer>
+#include <QWheelEvent>
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -62,78 +64,105 @@ private:
     double longest_ = 0;
 };
 
-class SwapOperands : public trace::Action {
-public:
-    explicit SwapOperands(NodeId id) : id_(id) {}
+trace::Request layers(std::size_t nodes)
+{
+    return {.pasted = formats::writeFlg(bench::largeGraph(bench::Outline::Layers, nodes))};
+}
 
-    void perform(trace::Workbench& bench) const override
-    {
-        Node node = bench.rewriter.graph().node(id_);
-        std::ranges::reverse(node.operands);
-        bench.rewriter.update(id_, std::move(node));
-        bench.commit({.title = "swap"});
-    }
-
-private:
-    NodeId id_;
-};
+void report(std::string_view label, double figure)
+{
+    fmt::print("{} | {:.1f}\n", label, figure);
+    std::fflush(stdout);
+}
 
 class Session {
 public:
-    explicit Session(std::size_t nodes)
+    Session()
     {
         window_.resize(1560, 900);
         window_.show();
         view_.setAnimated(false);
         document_.setChecksValues(false);
-        waitUntil([&] { return window_.isVisible(); });
-        const std::string text = formats::writeFlg(bench::largeGraph(bench::Outline::Layers, nodes));
-        const double empty = bench::residentBytes();
-        const auto perNode = [&] { return (bench::residentBytes() - empty) / static_cast<double>(nodes); };
+        // Loads the fonts, the operators and the workers, which no larger graph pays for again.
+        stallDuring([&] { document_.open(layers(100)); });
+        document_.close();
+    }
 
-        whileWatching([&] { document_.open({.pasted = text, .passes = "dce"}); });
-        ui::ViewOptions options = view_.options();
+    void loadAndFuse(trace::Request request)
+    {
+        request.passes = "dce";
+        emptyBytes_ = bench::residentBytes();
+
+        report("Longest stall while loading, ms", stallDuring([&] { document_.open(request); }));
+        folded_ = view_.options();
+        ui::ViewOptions options = folded_;
         options.collapse = {};
-        whileWatching([&] { view_.setOptions(options); });
-        openBytes_ = perNode();
+        report("Longest stall while unfolding, ms", stallDuring([&] { view_.setOptions(options); }));
+        report("Memory a node, kB", kilobytesPerNode());
+
         trace::Pipeline pipeline = document_.pipeline();
         for (const std::string& name : passes::expandPassList("default"))
             pipeline.stages.push_back({.name = name});
-        whileWatching([&] { document_.change("default", pipeline); });
-        tracedBytes_ = perNode();
-        whileWatching([&] {
-            document_.setChecksValues(true);
-            waitUntil([&] { return document_.valuesOfStep(50) != nullptr; });
-            document_.setChecksValues(false);
-        });
+        report("Longest stall while running passes, ms", stallDuring([&] { document_.change("default", pipeline); }));
+        report("Memory a node with a `default` Trace, kB", kilobytesPerNode());
+        report("Longest stall while checking values, ms", stallDuring([&] {
+                   document_.setChecksValues(true);
+                   const std::size_t last = std::min<std::size_t>(document_.trace().stepCount() - 1, 2000);
+                   waitUntil([&] { return document_.valuesOfStep(last) != nullptr; });
+                   document_.setChecksValues(false);
+               }));
     }
 
-    void report(std::size_t nodes)
+    void stepAbout()
     {
-        const std::size_t middle = document_.trace().stepCount() / 2;
-        step(middle);
-        const double forward = medianOf(31, [&](int) { step(document_.position() + 1); });
-        const double back = medianOf(31, [&](int) { step(document_.position() - 1); });
-        double frame = 0;
+        step(document_.trace().stepCount());
+        step(document_.trace().stepCount() / 2);
+        report("Memory a node once every Step has been drawn, kB", kilobytesPerNode());
+        report("Step forward, ms", medianOf(31, [&](int) { step(document_.position() + 1); }));
+        report("Step back, ms", medianOf(31, [&](int) { step(document_.position() - 1); }));
+    }
+
+    void panAndZoom()
+    {
+        double zoomFrame = 0, panFrame = 0;
         for (const double zoom : {1.0, 0.4, 0.1, 0.01, 0.001}) {
             view_.zoomBy(zoom / view_.zoom());
             paint();
-            frame = std::max(frame, medianOf(15, [&](int run) {
-                                 view_.zoomBy(run % 2 == 0 ? 1.05 : 1 / 1.05);
-                                 view_.repaint();
-                             }));
+            zoomFrame = std::max(zoomFrame, medianOf(15, [&](int run) {
+                                     view_.zoomBy(run % 2 == 0 ? 1.05 : 1 / 1.05);
+                                     view_.repaint();
+                                 }));
+            panFrame = std::max(panFrame, medianOf(15, [&](int run) {
+                                    scrollBy(run % 4 < 2 ? 60 : -60);
+                                    view_.repaint();
+                                }));
         }
         view_.zoomBy(1 / view_.zoom());
+        report("A zoom frame, at the slowest of five zooms, ms", zoomFrame);
+        report("A pan frame, likewise, ms", panFrame);
+    }
+
+    void editAbout()
+    {
+        using Verb = trace::EditCommand::Verb;
         step(document_.trace().stepCount());
-        const NodeId edited = nodeNamed(document_.graph(), "v5");
-        const double edit = medianOf(7, [&](int) {
-            const std::size_t position = document_.position();
-            document_.edit("swap", std::make_shared<SwapOperands>(edited));
-            waitUntil([&] { return document_.position() != position; });
-            paint();
-        });
-        fmt::print("| {} | {:.1f} | {:.1f} | {:.1f} | {:.1f} | {:.0f} | {:.0f} | {:.0f} |\n", nodes, forward, back,
-                   edit, frame, stall_, openBytes_, tracedBytes_);
+        report("Change an operator after the passes, ms", medianOf(11, [&](int run) {
+                   edit("v5", {.verb = Verb::SetOperator, .text = run % 2 == 0 ? "add" : "matmul"});
+               }));
+        report("Add a node after the passes, ms",
+               medianOf(11, [&](int) { edit("v5", {.verb = Verb::Add, .text = "relu"}); }));
+        step(0);
+        report("Add a node to the input, while the passes run again, ms",
+               medianOf(11, [&](int) { edit("v5", {.verb = Verb::Add, .text = "relu"}); }));
+    }
+
+    void stepWhileFolded()
+    {
+        const ui::ViewOptions unfolded = view_.options();
+        stallDuring([&] { view_.setOptions(folded_); });
+        step(document_.trace().stepCount() / 2);
+        report("Step forward in the folded view, ms", medianOf(31, [&](int) { step(document_.position() + 1); }));
+        stallDuring([&] { view_.setOptions(unfolded); });
     }
 
 private:
@@ -141,14 +170,20 @@ private:
     {
         QTimer wake;
         wake.start(1);
-        do
-            QCoreApplication::processEvents(done() ? QEventLoop::AllEvents : QEventLoop::WaitForMoreEvents);
-        while (!done());
+        while (!done())
+            QCoreApplication::processEvents(QEventLoop::WaitForMoreEvents);
+    }
+
+    double kilobytesPerNode() const
+    {
+        return (bench::residentBytes() - emptyBytes_) / static_cast<double>(document_.trace().input().graph.nodeCount())
+            / 1000;
     }
 
     void paint()
     {
         waitUntil([&] { return view_.isDrawn(); });
+        QCoreApplication::sendPostedEvents();
     }
 
     void step(std::size_t position)
@@ -157,19 +192,34 @@ private:
         paint();
     }
 
-    void whileWatching(const std::function<void()>& start)
+    void scrollBy(int pixels)
+    {
+        QWheelEvent event({100, 100}, {}, {}, {0, pixels}, {}, Qt::ShiftModifier, Qt::ScrollUpdate, false);
+        QCoreApplication::sendEvent(view_.pane(), &event);
+    }
+
+    void edit(std::string_view name, trace::EditCommand command)
+    {
+        const std::size_t position = document_.position();
+        ui::editNodes(document_, "Edit %1", {nodeNamed(document_.graph(), name)}, std::move(command));
+        waitUntil([&] { return document_.position() != position; });
+        paint();
+    }
+
+    double stallDuring(const std::function<void()>& start)
     {
         const StallWatch watch;
         start();
         waitUntil([&] { return document_.isOpen() && document_.isSettled() && view_.isDrawn(); });
-        QTest::qWait(50);
-        stall_ = std::max(stall_, watch.longest());
+        QTest::qWait(300);
+        return watch.longest();
     }
 
     ui::MainWindow window_;
     ui::Document& document_ = window_.document();
     ui::GraphView& view_ = window_.canvas();
-    double stall_ = 0, openBytes_ = 0, tracedBytes_ = 0;
+    ui::ViewOptions folded_;
+    double emptyBytes_ = 0;
 };
 
 } // namespace
@@ -178,6 +228,15 @@ int main(int argc, char** argv)
 {
     const QApplication application(argc, argv);
     QStandardPaths::setTestModeEnabled(true);
-    const std::size_t nodes = argc > 1 ? std::stoul(argv[1]) : 1000;
-    Session(nodes).report(nodes);
+    const std::string subject = argc > 1 ? argv[1] : "1000";
+    Session session;
+    if (std::filesystem::exists(subject)) {
+        session.loadAndFuse({.paths = {subject}});
+        return 0;
+    }
+    session.loadAndFuse(layers(std::stoul(subject)));
+    session.stepAbout();
+    session.panAndZoom();
+    session.stepWhileFolded();
+    session.editAbout();
 }
