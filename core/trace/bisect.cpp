@@ -253,13 +253,13 @@ std::string headline(const Bisection& bisection)
         return fmt::format("{}, {}, {}.", bad->span.label(), bad->span.pass, what);
     }
     if (!bisection.unchecked.empty()) {
-        return fmt::format("No bad step found, but {} could not be checked by value.",
-                           counted(bisection.unchecked.size(), "step"));
+        return fmt::format("No bad step found, but {} of {} could not be checked by value.", bisection.unchecked.size(),
+                           counted(bisection.unchecked.size() + bisection.checked.size(), "change"));
     }
     if (bisection.checked.empty())
         return "No bad step: nothing changes the graph, and it has no lint error.";
     return fmt::format("No bad step: no lint error, and the same values after {}.",
-                       counted(bisection.checked.size(), "step"));
+                       counted(bisection.checked.size(), "change"));
 }
 
 std::vector<Caveat> caveatsOf(const Bisection& bisection)

@@ -134,6 +134,10 @@ void BoxPainter::paintText()
     const bool longDetail = lettering_.widthOf(caption_.detail, Style::Detail) > detail.width();
     lettering_.draw(painter_, title, caption_.title, longTitle ? Style::SmallTitle : Style::Title,
                     ghost ? colours_.error.strong : colours_.text);
+    title.setLeft(title.left() + lettering_.widthOf(caption_.title, Style::Title));
+    if (constexpr double shortestElided = 56;
+        title.width() >= std::min(shortestElided, lettering_.widthOf(caption_.name, Style::Detail)))
+        lettering_.draw(painter_, title, caption_.name, Style::Detail, colours_.mutedText);
     lettering_.draw(painter_, detail, caption_.detail, longDetail ? Style::SmallDetail : Style::Detail,
                     colours_.mutedText);
 }

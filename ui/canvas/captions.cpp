@@ -92,9 +92,14 @@ Caption nodeCaption(const Scene& scene, NodeId id)
     const QString type = typeText(scene, node.kind == NodeKind::Output ? node.operands : node.results);
     Caption caption{.chip = inlinedChip(scene, id), .stage = node.stage};
     if (node.kind == NodeKind::Call) {
-        caption.title = kind;
-        caption.detail = type.isEmpty() ? name : type;
         const ops::Call call = ops::bind(scene.graph, id);
+        // As PyTorch marks an operator that writes its operand.
+        caption.title = call.has(ops::InPlace) && !kind.endsWith('_') && call.family() != ops::Family::Structure
+            ? kind + '_'
+            : kind;
+        caption.detail = type.isEmpty() ? name : type;
+        if (!type.isEmpty() && node.form != Form::Group && name != kind)
+            caption.name = name.startsWith(caption.title) ? name.mid(caption.title.size()) : ' ' + name;
         caption.family = call.family();
         if (caption.chip.isEmpty() || call.is("einsum"))
             caption.chip = literalChip(call);

@@ -23,6 +23,8 @@ struct Caption {
     bool stacked = false; ///< It can be opened.
     bool encrypted = false;
     int stage = 0;
+    /// What messages call an operator, after its title: " gate", or only "_3" for conv2d_3. Shown where there is room.
+    QString name{};
 };
 
 Caption captionOf(const Scene& scene, BoxKey key);

@@ -80,7 +80,8 @@ void OverviewStrip::paintEvent(QPaintEvent*)
     const double start = std::floor(std::max(0.0, from - lacking));
     painter.setPen(colours.accent.strong);
     painter.setBrush(theme::mix(colours.neutral.pale, colours.accent.strong, 0.16));
-    painter.drawRect(slice(start, start + std::floor(to - from + 2 * lacking), 0).adjusted(0, 0, -1, -1));
+    if (!area.contains(toQt(scene_->drawing.bounds())))
+        painter.drawRect(slice(start, start + std::floor(to - from + 2 * lacking), 0).adjusted(0, 0, -1, -1));
 
     std::vector<Sign> slices(static_cast<std::size_t>(length()) / markLength + 1);
     for (const auto& [row, sign] : signs_) {

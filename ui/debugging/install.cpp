@@ -34,6 +34,7 @@ void installDebugging(MainWindow& window)
 {
     window.addPlot(errorPlot());
     window.addInspectorSection(new ProvenanceSection(window.document()));
+    window.menu(Menu::Debug).addSeparator();
     auto* debugger = new Debugger(window);
     // The Explorer is installed after this.
     QTimer::singleShot(0, debugger, [&window, debugger] {

@@ -27,8 +27,8 @@ Explorer::Explorer(MainWindow& window)
     menu.addSeparator();
     addGoing(*menu.addMenu("&Go"));
     addScopes(*menu.addMenu("Sc&opes"));
-    addFocus(*menu.addMenu("Foc&us On"));
-    addColours(*menu.addMenu("Colour B&y"));
+    addFocus(*menu.addMenu("Foc&us on"));
+    addColours(*menu.addMenu("Colour b&y"));
     menu.addSeparator();
     addAppearance(menu);
     connect(&window, &MainWindow::contextMenuOpening, this, &Explorer::fillContextMenu);
@@ -72,24 +72,24 @@ void Explorer::addSearch()
     auto* field = new SearchField(window_.document(), view_);
     window_.addToToolbar(field);
     window_.menu(Menu::Edit).addSeparator();
-    window_.addCommand(Menu::Edit, "&Find Nodes", QKeySequence::Find, Needs::Graph, [field] {
+    window_.addCommand(Menu::Edit, "&Find nodes", QKeySequence::Find, Needs::Graph, [field] {
         field->setFocus();
         field->selectAll();
     });
-    window_.addCommand(Menu::Edit, "Find &Next", Qt::Key_F3, Needs::Graph, [field] { field->goToMatch(true); });
-    window_.addCommand(Menu::Edit, "Find Pre&vious", Qt::SHIFT | Qt::Key_F3, Needs::Graph,
+    window_.addCommand(Menu::Edit, "Find &next", Qt::Key_F3, Needs::Graph, [field] { field->goToMatch(true); });
+    window_.addCommand(Menu::Edit, "Find pre&vious", Qt::SHIFT | Qt::Key_F3, Needs::Graph,
                        [field] { field->goToMatch(false); });
 }
 
 void Explorer::addZooming(QMenu& menu)
 {
-    add(menu, "Zoom &In", QKeySequence::ZoomIn, [this] {
+    add(menu, "Zoom &in", QKeySequence::ZoomIn, [this] {
         view_.zoomBy(zoomStep);
     })->setShortcuts({QKeySequence::ZoomIn, QKeySequence(Qt::CTRL | Qt::Key_Equal)});
-    add(menu, "Zoom Out", QKeySequence::ZoomOut, [this] { view_.zoomBy(1 / zoomStep); });
-    add(menu, "Actual Si&ze", Qt::CTRL | Qt::Key_1, [this] { view_.zoomBy(1 / view_.zoom()); });
+    add(menu, "Zoom out", QKeySequence::ZoomOut, [this] { view_.zoomBy(1 / zoomStep); });
+    add(menu, "Actual si&ze", Qt::CTRL | Qt::Key_1, [this] { view_.zoomBy(1 / view_.zoom()); });
     fit_ = add(menu, "&Fit", Qt::CTRL | Qt::Key_0, [this] { view_.fit(); });
-    add(menu, "F&rame Selection", Qt::Key_F, [this] { view_.frameSelection(); });
+    add(menu, "F&rame selection", Qt::Key_F, [this] { view_.frameSelection(); });
     compact_ = add(menu, "&Compact", Qt::CTRL | Qt::Key_K, [this] { view_.compact(); });
 }
 
@@ -98,10 +98,10 @@ void Explorer::addGoing(QMenu& menu)
     add(menu, "&Back", Qt::ALT | Qt::Key_Left, [this] { view_.goBack(); });
     add(menu, "&Forward", Qt::ALT | Qt::Key_Right, [this] { view_.goForward(); });
     menu.addSeparator();
-    add(menu, "To an &Operand", Qt::Key_Up, [this] { view_.walk(false); });
-    add(menu, "To a &User", Qt::Key_Down, [this] { view_.walk(true); });
-    open_ = add(menu, "Look &Inside", Qt::Key_Return, [this] { view_.openSelected(); });
-    add(menu, "&Come Back Out", Qt::Key_Backspace, [this] { view_.leaveBody(); });
+    add(menu, "To an &operand", Qt::Key_Up, [this] { view_.walk(false); });
+    add(menu, "To a &user", Qt::Key_Down, [this] { view_.walk(true); });
+    open_ = add(menu, "Look &inside", Qt::Key_Return, [this] { view_.openSelected(); });
+    add(menu, "&Come back out", Qt::Key_Backspace, [this] { view_.leaveBody(); });
 }
 
 void Explorer::addScopes(QMenu& menu)
@@ -111,12 +111,12 @@ void Explorer::addScopes(QMenu& menu)
             options = {.direction = options.direction, .collapse = {mode, {}, options.collapse.foldRepeats}};
         });
     };
-    add(menu, "Show &Architecture", Qt::CTRL | Qt::Key_2, [collapse] { collapse(Collapse::Mode::Chosen); });
-    add(menu, "&Expand All", Qt::CTRL | Qt::Key_3, [collapse] { collapse(Collapse::Mode::None); });
-    add(menu, "E&xpand Selected", Qt::Key_BracketRight, [this] { view_.openSelected(); });
-    collapse_ = add(menu, "&Collapse Scope", Qt::Key_BracketLeft, [this] { view_.collapseSelected(); });
+    add(menu, "Show &architecture", Qt::CTRL | Qt::Key_2, [collapse] { collapse(Collapse::Mode::Chosen); });
+    add(menu, "&Expand all", Qt::CTRL | Qt::Key_3, [collapse] { collapse(Collapse::Mode::None); });
+    add(menu, "E&xpand selected", Qt::Key_BracketRight, [this] { view_.openSelected(); });
+    collapse_ = add(menu, "&Collapse scope", Qt::Key_BracketLeft, [this] { view_.collapseSelected(); });
     menu.addSeparator();
-    addSwitch(menu, "&Fold Repeated Blocks", "view/foldRepeats", true,
+    addSwitch(menu, "&Fold repeated blocks", "view/foldRepeats", true,
               [this](bool on) { changeOptions([on](ViewOptions& options) { options.collapse.foldRepeats = on; }); });
 }
 
@@ -126,7 +126,7 @@ void Explorer::addFocus(QMenu& menu)
     add(menu, "&Neighbourhood", Qt::Key_N, [this] { focusOn(neighbourhoodOf); });
     add(menu, "&Ancestors", Qt::Key_A, [this] { focusOn(ancestorsOf); });
     add(menu, "&Descendants", Qt::Key_D, [this] { focusOn(descendantsOf); });
-    add(menu, "&Paths Between", Qt::Key_P, [this] { focusOn(pathsBetween); });
+    add(menu, "&Paths between", Qt::Key_P, [this] { focusOn(pathsBetween); });
     menu.addSeparator();
     add(menu, "&Everything", {}, [this] { changeOptions([](ViewOptions& options) { options.focus = nullptr; }); });
 }
@@ -167,10 +167,10 @@ void Explorer::addColours(QMenu& menu)
         return action;
     };
     choice("&Nothing", [] { return Colouring(); })->setChecked(true);
-    choice("Operator &Kind", Colouring::byKind);
+    choice("Operator &kind", Colouring::byKind);
     choice("&Dtype", Colouring::byDtype);
     choice("&FLOPs", Colouring::byFlops);
-    choice("Memory &Traffic", Colouring::byTraffic);
+    choice("Memory &traffic", Colouring::byTraffic);
     byError_ = choice("&Error", [this] { return errors_; });
     connect(byError_, &QAction::triggered, this, &Explorer::errorsWanted);
     connect(&window_.document(), &Document::opened, this, [this] { setErrors({}); });
@@ -194,13 +194,13 @@ void Explorer::colourByError()
 
 void Explorer::addAppearance(QMenu& menu)
 {
-    addSwitch(menu, "&Left to Right", "view/leftToRight", false, [this](bool on) {
+    addSwitch(menu, "&Left to right", "view/leftToRight", false, [this](bool on) {
         changeOptions([on](ViewOptions& options) {
             options.direction = on ? layout::Direction::LeftToRight : layout::Direction::TopDown;
         });
     });
     addSwitch(menu, "Ani&mate", "view/animate", true, [this](bool on) { view_.setAnimated(on); });
-    addSwitch(menu, "Large Typ&e", "view/largeType", false, [this](bool on) {
+    addSwitch(menu, "Large typ&e", "view/largeType", false, [this](bool on) {
         theme::setLargeType(on);
         view_.zoomBy((on ? theme::largeTypeFactor : 1) / view_.zoom());
     });

@@ -23,7 +23,7 @@ class Explorer : public QObject {
 public:
     explicit Explorer(MainWindow& window);
 
-    /// The figures for View > Colour By > Error: how far each node's value is from its reference.
+    /// The figures for View > Colour by > Error: how far each node's value is from its reference.
     void setErrors(std::unordered_map<NodeId, double> errors);
     /// Switches to that colouring.
     void colourByError();

@@ -60,7 +60,7 @@ public:
     {
         const QString stem = QFileInfo(window_.document().source().title).baseName();
         const std::size_t position = window_.canvas().scenes()->position;
-        auto* dialog = new QFileDialog(&window_, "Export Picture");
+        auto* dialog = new QFileDialog(&window_, "Export picture");
         dialog->setAttribute(Qt::WA_DeleteOnClose);
         dialog->setAcceptMode(QFileDialog::AcceptSave);
         dialog->setNameFilters({"SVG drawing (*.svg)", "PNG image (*.png)", "PDF document (*.pdf)"});
@@ -121,8 +121,8 @@ private:
 void installExport(MainWindow& window)
 {
     auto* exporter = new Exporter(window);
-    exporter->addMenu(window.menu(Menu::File), "Export &Picture", &Exporter::save, Qt::CTRL | Qt::Key_E);
-    exporter->addMenu(window.menu(Menu::Edit), "Copy Pi&cture", &Exporter::copy, Qt::CTRL | Qt::SHIFT | Qt::Key_C);
+    exporter->addMenu(window.menu(Menu::File), "Export &picture", &Exporter::save, Qt::CTRL | Qt::Key_E);
+    exporter->addMenu(window.menu(Menu::Edit), "Copy pi&cture", &Exporter::copy, Qt::CTRL | Qt::SHIFT | Qt::Key_C);
 }
 
 } // namespace fuselens::ui

@@ -4,7 +4,7 @@ namespace fuselens::ui {
 
 class MainWindow;
 
-/// File > Export Picture and Edit > Copy Picture.
+/// File > Export picture and Edit > Copy picture.
 void installExport(MainWindow& window);
 
 } // namespace fuselens::ui

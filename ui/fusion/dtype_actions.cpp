@@ -35,7 +35,7 @@ private:
 
 void chooseDtypeTable(MainWindow& window)
 {
-    const QString path = QFileDialog::getOpenFileName(&window, MainWindow::tr("Load Dtype Table"), {},
+    const QString path = QFileDialog::getOpenFileName(&window, MainWindow::tr("Load dtype table"), {},
                                                       MainWindow::tr("Dtype tables (*.yaml *.yml);;All files (*)"));
     if (!path.isEmpty())
         loadDtypeTable(window, path);

@@ -20,8 +20,9 @@ void installDtypes(MainWindow& window)
 
     const auto choose = [&window] { chooseDtypeTable(window); };
     QObject::connect(panel, &DtypesPanel::tableWanted, &window, choose);
-    window.addCommand(Menu::Debug, MainWindow::tr("Load Dtype Table…"), {}, Needs::Graph, choose);
-    window.addCommand(Menu::Debug, MainWindow::tr("Use Built-in Dtype Table"), {}, Needs::Graph,
+    window.menu(Menu::Debug).addSeparator();
+    window.addCommand(Menu::Debug, MainWindow::tr("Load dtype table…"), {}, Needs::Graph, choose);
+    window.addCommand(Menu::Debug, MainWindow::tr("Use built-in dtype table"), {}, Needs::Graph,
                       [&document] { useDtypeTable(document, nullptr); });
     window.addFixFinder([&document](const lint::Finding& finding) -> std::optional<Fix> {
         if (finding.rule != "dtype-constraint")
@@ -34,7 +35,7 @@ void installWhyNot(MainWindow& window)
 {
     auto* panel = new WhyNotPanel(window.document());
     window.addTab(MainWindow::tr("Why not?"), panel);
-    QAction* ask = window.addCommand(Menu::Passes, MainWindow::tr("Why Not Fused?"), Qt::Key_W, Needs::Graph,
+    QAction* ask = window.addCommand(Menu::Passes, MainWindow::tr("Why not fused?"), Qt::Key_W, Needs::Graph,
                                      [&window, panel] { window.showPanel(panel); });
     QObject::connect(&window, &MainWindow::contextMenuOpening, panel, [&window, ask](QMenu& menu) {
         if (window.document().selection().size() == 2)

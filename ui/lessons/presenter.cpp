@@ -76,8 +76,12 @@ void Presenter::end()
 
 void Presenter::hidePanels()
 {
-    for (QDockWidget* dock : window_.findChildren<QDockWidget*>())
-        dock->setVisible(dock == &lessonDock_ && dock->isVisible() && tutor_.lesson() != nullptr);
+    const bool needsTab = tutor_.isOnPage() && !tutor_.page().setup.panel.isEmpty();
+    for (QDockWidget* dock : window_.findChildren<QDockWidget*>()) {
+        const bool needed =
+            dock == &lessonDock_ ? tutor_.lesson() != nullptr : needsTab && dock->objectName() == "details";
+        dock->setVisible(needed && dock->isVisible());
+    }
 }
 
 void Presenter::setLargeType(bool large)

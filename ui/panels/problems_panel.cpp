@@ -17,7 +17,10 @@ QString placeOf(const Document& document, std::size_t position)
 {
     if (position == 0)
         return ProblemsPanel::tr("The input");
-    return ProblemsPanel::tr("Step %1 (%2)").arg(position).arg(oneLine(runOfStep(document, position - 1).stage.name));
+    const trace::Stage& stage = runOfStep(document, position - 1).stage;
+    if (stage.judgedAsWhole())
+        return ProblemsPanel::tr("After %1").arg(oneLine(stage.name));
+    return ProblemsPanel::tr("Step %1 (%2)").arg(position).arg(oneLine(stage.name));
 }
 
 } // namespace

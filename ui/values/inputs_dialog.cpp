@@ -1,5 +1,6 @@
 #include "ui/values/inputs_dialog.h"
 
+#include "core/formats/flg/flg.h"
 #include "core/ir/names.h"
 #include "core/ir/traversal.h"
 #include "core/ops/call.h"
@@ -70,8 +71,7 @@ protected:
 
 std::string moduleText(const Node& node)
 {
-    return node.module ? toString(Attribute::nest(Attribute::Kind::Call, node.module->settings, node.module->className))
-                       : std::string();
+    return node.module ? toString(formats::literalOf(*node.module)) : std::string();
 }
 
 QTableView* tableOver(QStandardItemModel* rows)
@@ -96,7 +96,7 @@ InputsDialog::InputsDialog(const Graph& graph, std::uint64_t seed, QWidget* pare
     : QDialog(parent), rows_(new QStandardItemModel(this)), folder_(new QLineEdit), seed_(new QSpinBox),
       refusal_(new QLabel)
 {
-    setWindowTitle(tr("Inputs and Modules"));
+    setWindowTitle(tr("Inputs and modules"));
     rows_->setHorizontalHeaderLabels({tr("Name"), tr("Kind"), tr("Type or class")});
     addRows(graph);
 
@@ -105,7 +105,7 @@ InputsDialog::InputsDialog(const Graph& graph, std::uint64_t seed, QWidget* pare
     auto* browse = new QPushButton(tr("&Browse…"));
     browse->setAutoDefault(false);
     connect(browse, &QPushButton::clicked, this, [this] {
-        if (const QString chosen = QFileDialog::getExistingDirectory(this, tr("Load Inputs"), folder_->text());
+        if (const QString chosen = QFileDialog::getExistingDirectory(this, tr("Load inputs"), folder_->text());
             !chosen.isEmpty())
             folder_->setText(chosen);
     });

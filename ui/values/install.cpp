@@ -72,7 +72,7 @@ public:
 
     void load()
     {
-        const QString folder = QFileDialog::getExistingDirectory(&window_, ValuesPanel::tr("Load Inputs"));
+        const QString folder = QFileDialog::getExistingDirectory(&window_, ValuesPanel::tr("Load inputs"));
         if (!folder.isEmpty() && window_.document().isOpen())
             apply({.folder = folder.toStdString(), .seed = window_.document().pipeline().inputs.seed}, nullptr);
     }
@@ -108,9 +108,9 @@ void installValues(MainWindow& window)
     auto* panel = new ValuesPanel(window.document());
     window.addTab(ValuesPanel::tr("Values"), panel);
     QObject::connect(panel, &ValuesPanel::inputsRequested, commands, [commands] { commands->edit(); });
-    window.addCommand(Menu::Debug, ValuesPanel::tr("&Inputs and Modules…"), QKeySequence("Ctrl+I"), Needs::Graph,
+    window.addCommand(Menu::Debug, ValuesPanel::tr("&Inputs and modules…"), QKeySequence("Ctrl+I"), Needs::Graph,
                       [commands] { commands->edit(); });
-    window.addCommand(Menu::Debug, ValuesPanel::tr("&Load Inputs…"), {}, Needs::Graph,
+    window.addCommand(Menu::Debug, ValuesPanel::tr("&Load inputs…"), {}, Needs::Graph,
                       [commands] { commands->load(); });
 }
 

@@ -21,6 +21,7 @@
 #include "ui/window/canvas_link.h"
 #include "ui/window/docks.h"
 #include "ui/window/help_commands.h"
+#include "ui/window/menu_keys.h"
 #include "ui/window/open_commands.h"
 #include "ui/window/welcome_page.h"
 #include "ui/workspace/recovery.h"
@@ -247,7 +248,12 @@ void MainWindow::Parts::refreshTitle() const
     const QString name = source.workspacePath.isEmpty() ? source.title : source.workspacePath.section('/', -1);
     window.setWindowTitle(document->isOpen() ? QString(name).replace("[*]", "[*][*]") + "[*] – Fuselens"
                                              : "[*]Fuselens");
-    const QString format = source.format == "fx" ? "torch.fx" : source.format;
+    static const QHash<QString, QString> formatNames{{"fx", "torch.fx"},
+                                                     {"torchscript", "TorchScript"},
+                                                     {"jit2017", "JIT of 2017"},
+                                                     {"onnx", "ONNX"},
+                                                     {"concrete", "Concrete"}};
+    const QString format = formatNames.value(source.format, source.format);
     sourceLabel->setText(document->isOpen()
                              ? window.fontMetrics().elidedText(name, Qt::ElideMiddle, 480) + "  ·  " + format
                              : QString());
@@ -257,6 +263,7 @@ MainWindow::MainWindow() : parts_(new Parts{*this})
 {
     Parts& parts = *parts_;
     setAcceptDrops(true);
+    new MenuKeys(this);
     parts.buildFrame();
     parts.buildPanels();
     parts.connectMessages();

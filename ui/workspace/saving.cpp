@@ -3,6 +3,7 @@
 #include "core/base/files.h"
 #include "ui/canvas/graph_view.h"
 #include "ui/editing/graph_edits.h"
+#include "ui/editing/text_panel.h"
 
 #include <QDir>
 #include <QEventLoop>
@@ -69,6 +70,23 @@ bool Saving::hasUnsavedWork() const
         || std::ranges::count(pipeline.stages, trace::Stage::Kind::Edit, &trace::Stage::kind) > 0;
 }
 
+namespace {
+
+/// Text that was typed but not applied is in no workspace, so saving would not keep it.
+bool mayDropDraft(MainWindow& window)
+{
+    auto* text = window.findChild<TextPanel*>();
+    if (text == nullptr || !text->hasDraft())
+        return true;
+    window.showPanel(text);
+    return QMessageBox::question(&window, Saving::tr("Unapplied text"),
+                                 Saving::tr("What you typed under Text has not been applied. Discard it?"),
+                                 QMessageBox::Discard | QMessageBox::Cancel, QMessageBox::Cancel)
+        == QMessageBox::Discard;
+}
+
+} // namespace
+
 bool Saving::mayDiscard()
 {
     const auto awaitSave = [this] {
@@ -79,6 +97,8 @@ bool Saving::mayDiscard()
         }
     };
     awaitSave();
+    if (!mayDropDraft(window_))
+        return false;
     if (!hasUnsavedWork())
         return true;
     QMessageBox question(QMessageBox::Question, tr("Unsaved work"),

@@ -138,6 +138,18 @@ private slots:
         QCOMPARE(chips, (QStringList{"2.5", "W", "ij->ji", ""}));
     }
 
+    void aBoxShowsTheNameThatMessagesUseAndWhetherItWrites()
+    {
+        const ShownView shown(graphOf("%x: f32[2] = input\n%gate = torch.sigmoid(%x)\n%tanh_3 = torch.tanh(%gate)\n"
+                                      "%neg = torch.neg(%tanh_3)\n%y = method relu_(%neg)\nreturn %y"));
+        QStringList lines;
+        for (const char* name : {"gate", "tanh_3", "neg", "y"}) {
+            const Caption caption = captionOf(shown.after(), BoxKey::of(shown[name]));
+            lines << caption.title + '|' + caption.name;
+        }
+        QCOMPARE(lines, (QStringList{"sigmoid| gate", "tanh|_3", "neg|", "relu_| y"}));
+    }
+
     void aBrokenGraphOpensAtItsError()
     {
         const QString lines = QString::fromStdString(decoderLines(8)).replace("(%q6, %k6)", "(%q6, %gone)");
@@ -312,7 +324,7 @@ private slots:
         QCOMPARE(
             textsIn(
                 Picture::ofSelection(scenes, {nodeNamed(scenes.after->graph, "weights3")}).bytes(PictureFormat::Svg)),
-            (QStringList{"softmax", "f32[8,8]"}));
+            (QStringList{"softmax", " weights3", "f32[8,8]"}));
         QVERIFY_THROWS_EXCEPTION(Error, pair.save("picture.bmp"));
     }
 

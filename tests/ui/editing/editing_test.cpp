@@ -1,40 +1,31 @@
-#include "core/base/files.h"
 #include "core/ir/names.h"
 #include "core/ir/traversal.h"
 #include "core/trace/fragment.h"
-#include "tests/support/data.h"
-#include "tests/ui/support/shown_window.h"
+#include "tests/ui/support/edits.h"
 #include "ui/canvas/graph_view.h"
 #include "ui/editing/graph_edits.h"
 #include "ui/editing/rules_panel.h"
 #include "ui/editing/text_panel.h"
 #include "ui/panels/remarks_panel.h"
-#include "ui/workspace/recovery.h"
+#include "ui/workspace/saving.h"
+#include "ui/workspace/workspace.h"
 
 #include <QApplication>
 #include <QDialogButtonBox>
-#include <QDir>
 #include <QLineEdit>
-#include <QMessageBox>
 #include <QPushButton>
 #include <QTest>
 #include <QTextBlock>
 #include <QUndoStack>
 
-#include <csignal>
 #include <random>
-#include <sys/resource.h>
 
 using namespace fuselens;
 using namespace fuselens::ui;
-using testing::ShownWindow;
-using testing::waitUntil;
+using namespace fuselens::testing;
 using Verb = trace::EditCommand::Verb;
 
 namespace {
-
-const std::string chain = "%x: f32[4,4] = input\n%a = torch.sin(%x)\n%b = torch.cos(%a)\n%m = torch.matmul(%b, %x)\n"
-                          "%c = torch.tanh(%m)\n%d = torch.abs(%c)\nreturn %d";
 
 void add(const ShownWindow& shown, const QString& name)
 {
@@ -47,36 +38,12 @@ void add(const ShownWindow& shown, const QString& name)
     shown.settle();
 }
 
-void act(const ShownWindow& shown, Qt::Key key, Qt::KeyboardModifiers modifiers = {})
-{
-    shown.press(key, modifiers);
-    shown.settle();
-}
-
 void fillIn(const ShownWindow& shown, const QString& field, const QString& text)
 {
     shown.find<QLineEdit>(field + "-field").setFocus();
     shown.press(Qt::Key_A, Qt::ControlModifier);
     shown.type(text);
     act(shown, Qt::Key_Return);
-}
-
-void answer(const ShownWindow& shown, QMessageBox::StandardButton button)
-{
-    shown.whenAsked(
-        [button](QWidget& box) { QTest::mouseClick(static_cast<QMessageBox&>(box).button(button), Qt::LeftButton); });
-}
-
-void saveAs(const ShownWindow& shown, const QString& name)
-{
-    shown.find<Saving>().saveWorkspace(shown.path(name));
-    shown.rest();
-}
-
-void bypass(const ShownWindow& shown, std::string_view name)
-{
-    editNodes(shown.document(), "Bypass %1", {nodeNamed(shown.document().graph(), name)}, {Verb::Bypass});
-    shown.settle();
 }
 
 std::size_t einsumsAtTheEnd(const Document& document)
@@ -319,138 +286,6 @@ private slots:
         QVERIFY(panel.editor().underlines().front().message.contains("cos"));
         panel.editor().setPlainText(panel.editor().toPlainText().replace("coz", "cos"));
         waitUntil([&] { return shown.document().trace().stepCount() == 1; });
-    }
-
-    void opensAWorkspaceOfVersion1()
-    {
-        const ShownWindow shown;
-        shown.open({.paths = {testing::dataPath("workspace/version1.fuselens")}});
-        QCOMPARE(shown.messages(), "");
-        QCOMPARE(shown.lines(), "%x: f32[2] = input\n%a = torch.sin(%x)\nreturn %a");
-        QCOMPARE(shown.selected(), "a");
-        QCOMPARE(shown.window().canvas().sides(), Sides::After);
-    }
-
-    void editsOutliveAChangeInThePasses()
-    {
-        const ShownWindow shown;
-        shown.openLines(chain, "fuse-pointwise");
-        act(shown, Qt::Key_End);
-        bypass(shown, "m");
-        const QString edited = shown.lines();
-        saveAs(shown, "old.fuselens");
-        const std::string path = shown.path("old.fuselens").toStdString();
-        writeFile(path, QString::fromStdString(readFile(path)).replace("fuse-pointwise", "retired-pass").toStdString());
-
-        shown.open({.paths = {path}});
-        QVERIFY(shown.messages().contains("restores the graph"));
-        act(shown, Qt::Key_End);
-        QCOMPARE(shown.lines(), edited);
-    }
-
-    void aWorkspaceHoldsItsDumpsAndWeights()
-    {
-        const ShownWindow shown;
-        shown.open({.paths = {testing::dataPath("pipelines/transposed_weight")}});
-        act(shown, Qt::Key_End);
-        const QString last = shown.lines();
-        saveAs(shown, "dumps.fuselens");
-        shown.open({.paths = {shown.path("dumps.fuselens").toStdString()}});
-        QCOMPARE(shown.document().pipeline().stages.size(), 4U);
-        QCOMPARE(shown.lines(), last);
-    }
-
-    void refusesADamagedOrLaterWorkspace()
-    {
-        const ShownWindow shown;
-        for (const auto& [bytes, why] : {std::pair("{\"fuselens_workspace\": 1, \"inp", "damaged"),
-                                         {"{\"fuselens_workspace\": 2}", "later Fuselens"},
-                                         {"{\"fuselens_workspace\": 1}", "damaged"},
-                                         {"[]", "not a Fuselens workspace"}}) {
-            writeFile(shown.path("bad.fuselens").toStdString(), bytes);
-            shown.open({.paths = {shown.path("bad.fuselens").toStdString()}});
-            QVERIFY2(shown.messages().contains(why), qPrintable(shown.messages()));
-            QVERIFY(!shown.document().isOpen());
-        }
-    }
-
-    void asksBeforeRunningASavedCommand()
-    {
-        const ShownWindow shown;
-        const QString sign = shown.path("ran.flg");
-        shown.open({.pasted = "flg 1 fx\n" + chain,
-                    .passes = "mine",
-                    .externalPasses = {"mine=cp {in.flg} " + sign.toStdString()}});
-        saveAs(shown, "command.fuselens");
-        QVERIFY(QFile::remove(sign));
-
-        shown.open({.paths = {shown.path("command.fuselens").toStdString()}});
-        shown.rest();
-        QVERIFY(shown.messages().contains("cp {in.flg}"));
-        QVERIFY(!QFile::exists(sign));
-        answer(shown, QMessageBox::Yes);
-        shown.clickButton("Run them…");
-        shown.settle();
-        QVERIFY(QFile::exists(sign));
-    }
-
-    void aFullDiskLeavesTheOldFile()
-    {
-        const ShownWindow shown;
-        shown.openLines(chain, "dce");
-        saveAs(shown, "work.fuselens");
-        const std::string old = readFile(shown.path("work.fuselens").toStdString());
-        bypass(shown, "a");
-
-        // A limit on the size of files makes writing fail part of the way through, as a full disk does.
-        rlimit usual{};
-        getrlimit(RLIMIT_FSIZE, &usual);
-        const rlimit tight{100, usual.rlim_max};
-        std::signal(SIGXFSZ, SIG_IGN);
-        setrlimit(RLIMIT_FSIZE, &tight);
-        saveAs(shown, "work.fuselens");
-        setrlimit(RLIMIT_FSIZE, &usual);
-
-        QVERIFY2(shown.messages().startsWith("Nothing was saved") && shown.messages().contains("work.fuselens"),
-                 qPrintable(shown.messages()));
-        QCOMPARE(readFile(shown.path("work.fuselens").toStdString()), old);
-        QVERIFY(shown.window().isWindowModified());
-    }
-
-    void closingAsksAboutUnsavedWork()
-    {
-        const ShownWindow shown;
-        shown.openLines(chain, "dce");
-        saveAs(shown, "work.fuselens");
-        bypass(shown, "a");
-        answer(shown, QMessageBox::Cancel);
-        QVERIFY(!shown.window().close());
-        answer(shown, QMessageBox::Save);
-        QVERIFY(shown.window().close());
-        QVERIFY(readFile(shown.path("work.fuselens").toStdString()).find("bypass") != std::string::npos);
-    }
-
-    void offersToRecoverAfterAKill()
-    {
-        ShownWindow shown;
-        shown.openLines(chain, "dce");
-        bypass(shown, "a");
-        const QString edited = shown.lines();
-        const auto copies = [] { return QDir(Recovery::folder()).entryInfoList({"*.fuselens"}); };
-        waitUntil([&] { return !copies().isEmpty(); });
-        shown.find<Recovery>().offer();
-        QCOMPARE(shown.messages(), "");
-
-        // What a kill leaves is a copy that no running process holds.
-        QVERIFY(QFile::copy(copies().front().filePath(), Recovery::folder() + "/left.fuselens"));
-        shown.restart();
-        shown.find<Recovery>().offer();
-        shown.clickButton("Recover");
-        shown.settle();
-        QCOMPARE(shown.lines(), edited);
-        QVERIFY(shown.window().isWindowModified());
-        shown.restart();
-        QVERIFY(copies().isEmpty());
     }
 };
 

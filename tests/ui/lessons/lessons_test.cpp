@@ -307,6 +307,15 @@ private slots:
         QVERIFY(!window().isFullScreen() && !theme::largeType() && part<QDockWidget>("node").isVisible());
     }
 
+    void presentingKeepsTheTabThatATaskNeeds()
+    {
+        open("02-groups", 2);
+        shown_->press(Qt::Key_F11);
+        settle();
+        QVERIFY(part<QDockWidget>("details").isVisible() && !part<QDockWidget>("node").isVisible());
+        shown_->press(Qt::Key_F11);
+    }
+
     void closingWhilePresentingLosesNoPanel()
     {
         open("01-why-fuse");

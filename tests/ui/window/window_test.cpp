@@ -16,6 +16,7 @@
 #include <QClipboard>
 #include <QComboBox>
 #include <QDockWidget>
+#include <QMenu>
 #include <QMimeData>
 #include <QTest>
 #include <QThread>
@@ -338,6 +339,21 @@ private slots:
                 meanings[key] = action->text();
             }
         }
+    }
+
+    void aLetterPicksFromAnOpenMenuBeforeItIsAShortcut()
+    {
+        const ShownWindow shown;
+        shown.openLines(twoChains, "dce");
+        bool picked = false;
+        QMenu& menu = shown.window().menu(Menu::Help);
+        menu.addAction("&d", [&] { picked = true; });
+        shown.document().select({shown.document().graph().first()});
+        menu.popup({100, 100});
+        QTest::keyClick(shown.window().windowHandle(), Qt::Key_D);
+        shown.rest();
+        QVERIFY(picked);
+        QVERIFY(!shown.window().canvas().options().focus);
     }
 
     void showsTheInputWhilePassesRunAndResumesAfterCancel()
