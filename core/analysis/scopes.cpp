@@ -14,6 +14,8 @@ namespace {
 using Path = std::vector<Symbol>;
 
 constexpr std::uint32_t smallestPart = 3, shortestRepeat = 6, longStretch = 10, searchedStretch = 100;
+/// A part with more operators than this outside its own parts is sliced, so that opening it is never a long layout.
+constexpr std::uint32_t mostLoose = 2000, slices = 8;
 constexpr std::size_t deepest = 32, mostTrueInputs = 16;
 
 bool isNumber(std::string_view word)
@@ -194,12 +196,31 @@ private:
         for (std::uint32_t end = first; first < last; first = ++end) {
             while (end < last && isLoose(end, parent))
                 ++end;
-            if (end - first >= longStretch) {
-                runs.push_back({first, end, deepest, 0,
-                                ops::operatorName(graph_, program_.nodes[first]) + " … "
-                                    + ops::operatorName(graph_, program_.nodes[end - 1])});
-            }
+            if (end - first >= longStretch)
+                runs.push_back({first, end, deepest, 0, titleOf(first, end)});
         }
+    }
+
+    std::string titleOf(std::uint32_t first, std::uint32_t last) const
+    {
+        return ops::operatorName(graph_, program_.nodes[first]) + " … "
+            + ops::operatorName(graph_, program_.nodes[last - 1]);
+    }
+
+    /// Near-equal pieces, each ending at the narrowest cut nearby.
+    std::vector<Run> slicesOf(const Run& parent) const
+    {
+        const std::uint32_t* widths = program_.cutWidths.data();
+        const std::uint32_t length = parent.size() / slices, slack = length / 8;
+        std::vector<Run> runs;
+        for (std::uint32_t slice = 1, first = parent.first; slice <= slices; ++slice, first = runs.back().last) {
+            const std::uint32_t* near = widths + parent.first + slice * length;
+            const auto last = slice == slices
+                ? parent.last
+                : static_cast<std::uint32_t>(std::min_element(near - slack, near + slack) - widths);
+            runs.push_back({first, last, parent.depth, parent.sample, titleOf(first, last)});
+        }
+        return runs;
     }
 
     template <typename Append>
@@ -234,7 +255,12 @@ private:
         }
         std::erase_if(flat, [](const Run& run) { return run.size() < smallestPart; });
         flat = withGapsFilled(flat, parent, &Builder::appendRepeats);
-        return flat.empty() ? flat : withGapsFilled(flat, parent, &Builder::appendStretches);
+        if (!flat.empty())
+            flat = withGapsFilled(flat, parent, &Builder::appendStretches);
+        std::uint32_t loose = parent.size();
+        for (const Run& run : flat)
+            loose -= run.size();
+        return loose > mostLoose ? slicesOf(parent) : flat;
     }
 
     void name(Architecture::Part& part, const Run& run) const

@@ -9,7 +9,7 @@
 namespace fuselens::analysis {
 
 /// The operators of the top-level block as a tree of parts, each an unbroken run of the program. Parts follow module
-/// scopes, and where there are none, whatever repeats.
+/// scopes, and where there are none, whatever repeats. A very long run with neither is sliced.
 struct Architecture {
     static constexpr std::uint32_t whole = 0;
 

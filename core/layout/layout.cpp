@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <set>
 #include <utility>
 
 namespace fuselens::layout {
@@ -76,14 +77,15 @@ public:
             placed_[arc.from].stubsOut += stub ? 1 : 0;
     }
 
-    void add(const Piece& piece, const BandProblem& problem, std::shared_ptr<const BandSolution> solution)
+    void add(const Piece& piece, const BandProblem& problem, std::shared_ptr<const BandSolution> solution,
+             bool maySolveAgain)
     {
         std::vector<float> arrivals; // Where the lines from above are as they reach the cut.
         for (std::uint32_t entry = 0; entry < problem.entries; ++entry) {
             const Placed& source = placed_[piece.members[entry]];
             arrivals.push_back(source.trunk.empty() ? source.across : source.trunk.back());
         }
-        Fit fit = untangled(problem, std::move(solution), arrivals);
+        Fit fit = untangled(problem, std::move(solution), arrivals, maySolveAgain);
         align(fit, problem, arrivals);
 
         const int lead = leadRows(fit, arrivals);
@@ -130,7 +132,7 @@ private:
 
     /// Of the solution, its mirror image, and one whose entries keep the order of the band above: the least tangled.
     Fit untangled(const BandProblem& problem, std::shared_ptr<const BandSolution> free,
-                  const std::vector<float>& arrivals)
+                  const std::vector<float>& arrivals, bool maySolveAgain)
     {
         std::size_t agreeing = 0, crossed = 0;
         for (std::size_t a = 0; a < arrivals.size(); ++a) {
@@ -139,7 +141,7 @@ private:
                                                                                                       : crossed);
         }
         const std::size_t atCut = std::min(agreeing, crossed);
-        if (atCut > 0 && job_.notice.empty()) {
+        if (atCut > 0 && maySolveAgain && job_.notice.empty()) {
             BandProblem ordered = problem;
             ordered.entryOrder.resize(arrivals.size());
             std::iota(ordered.entryOrder.begin(), ordered.entryOrder.end(), 0);
@@ -202,10 +204,13 @@ Drawing layOut(const Diagram& diagram, Grid grid, Job& job)
     pose(sequence, grid, pieces, problems);
     const Engine::Solutions solutions = job.solver().solve(problems, job.progress, job.notice);
 
+    // Solving a band again has to wait for the band above, so only one worker can be busy with that.
+    constexpr std::size_t mostSolvedAgain = 200;
+    const bool maySolveAgain = std::set(solutions.begin(), solutions.end()).size() <= mostSolvedAgain;
     Stack stack(sequence, grid, job);
     for (std::size_t band = 0; band < pieces.size(); ++band) {
         job.progress.check();
-        stack.add(pieces[band], problems[band], solutions[band]);
+        stack.add(pieces[band], problems[band], solutions[band], maySolveAgain);
     }
     return std::move(stack).finish();
 }

@@ -16,6 +16,7 @@
 #include <QRegularExpression>
 #include <QTemporaryDir>
 #include <QTest>
+#include <fmt/core.h>
 
 #include <csignal>
 #include <thread>
@@ -373,6 +374,23 @@ private slots:
         QCOMPARE(partOf("q4"), partOf("x5"));
         QCOMPARE(partOf("q4"), partOf("w_layers_4_mlp_up_weight"));
         QVERIFY(partOf("q4") != partOf("q5"));
+    }
+
+    void aLongProgramWithNoStructureIsSliced()
+    {
+        std::mt19937 random(1);
+        std::string lines = "%v0 = input\n";
+        constexpr int length = 20'000;
+        for (int i = 1; i <= length; ++i)
+            lines += fmt::format("%v{} = op{}(%v{})\n", i, random() % 100, i - 1);
+        const auto parts = analysis::architectureOf(graphOf(lines + fmt::format("return %v{}", length))).parts;
+        QCOMPARE(parts.front().children.size(), 8U);
+        std::size_t covered = 0;
+        for (const analysis::Architecture::Part& part : parts) {
+            QVERIFY(!part.children.empty() || part.size() <= 2000);
+            covered += part.children.empty() ? part.size() : 0;
+        }
+        QCOMPARE(covered, std::size_t{length});
     }
 
     void repeatsStartAtTheNarrowestCut()
