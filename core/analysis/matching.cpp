@@ -18,8 +18,9 @@ template <typename Rank> std::vector<NodeId> longestRise(const std::vector<NodeI
     std::vector<std::size_t> tails;
     std::vector<std::size_t> previous(nodes.size(), none);
     for (std::size_t i = 0; i < nodes.size(); ++i) {
-        const auto place = std::ranges::lower_bound(tails, rankOf(nodes[i]), {},
-                                                    [&](std::size_t tail) { return rankOf(nodes[tail]); });
+        const auto rankAt = [&](std::size_t index) { return rankOf(nodes[index]); };
+        const bool goesOn = !tails.empty() && rankAt(tails.back()) < rankAt(i);
+        const auto place = goesOn ? tails.end() : std::ranges::lower_bound(tails, rankAt(i), {}, rankAt);
         previous[i] = place == tails.begin() ? none : *std::prev(place);
         if (place == tails.end())
             tails.push_back(i);

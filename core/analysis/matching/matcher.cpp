@@ -5,9 +5,11 @@
 #include "core/ir/traversal.h"
 
 #include <algorithm>
+#include <bit>
 #include <deque>
 #include <functional>
-#include <unordered_map>
+#include <numeric>
+#include <utility>
 
 namespace fuselens::analysis {
 
@@ -18,10 +20,20 @@ using Key = std::size_t;
 
 using Keyed = std::vector<std::pair<Key, NodeId>>;
 
-/// Nodes with one key stay in program order.
-void sortByKey(Keyed& nodes)
+/// Items with one key stay in program order. Keys are hashes, so dealing them out by their first bits does most of it.
+template <typename Item> void sortByKey(std::vector<std::pair<Key, Item>>& items)
 {
-    std::ranges::stable_sort(nodes, {}, &Keyed::value_type::first);
+    const int bits = std::clamp(static_cast<int>(std::bit_width(items.size())) - 4, 1, 12);
+    const auto pileOf = [&](Key key) { return key >> (std::numeric_limits<Key>::digits - bits); };
+    std::vector<std::size_t> ends((std::size_t{1} << bits) + 1);
+    for (const auto& item : items)
+        ++ends[pileOf(item.first) + 1];
+    std::partial_sum(ends.begin(), ends.end(), ends.begin());
+    for (const auto& item : std::vector(items))
+        items[ends[pileOf(item.first)]++] = item;
+    for (std::size_t begin = 0; const std::size_t end : ends)
+        std::ranges::stable_sort(items.begin() + std::exchange(begin, end), items.begin() + end, {},
+                                 &std::pair<Key, Item>::first);
 }
 
 /// Compilers hand out numbers afresh each time they print.
@@ -187,18 +199,24 @@ private:
     /// A value can outlive its producer, as when a fused ONNX node takes over the output of its last member.
     void pairValuesByName()
     {
-        std::unordered_map<std::string_view, ValueId> byName;
-        byName.reserve(before_.nodes.size());
-        for (const NodeId id : before_.nodes) {
-            for (const ValueId result : before_.graph.node(id).results)
-                byName.try_emplace(before_.graph.value(result).name, result);
-        }
-        for (const NodeId id : after_.nodes) {
-            for (const ValueId result : after_.graph.node(id).results) {
-                const auto found = byName.find(after_.graph.value(result).name);
-                if (found != byName.end() && !isNumbered(found->first))
-                    pairing_.pair(found->second, result);
+        const auto named = [](const Side& side) {
+            std::vector<std::pair<Key, ValueId>> values;
+            for (const NodeId id : side.nodes) {
+                for (const ValueId result : side.graph.node(id).results) {
+                    if (const std::string& name = side.graph.value(result).name; !isNumbered(name))
+                        values.emplace_back(TextHash{}(name), result);
+                }
             }
+            sortByKey(values);
+            return values;
+        };
+        const auto old = named(before_);
+        auto first = old.begin();
+        for (const auto& [key, value] : named(after_)) {
+            while (first != old.end() && first->first < key)
+                ++first;
+            if (first != old.end() && first->first == key)
+                pairing_.pair(first->second, value);
         }
     }
 
