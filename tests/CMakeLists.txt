@@ -1,5 +1,7 @@
 # Each NAME_test.cpp under core/, ui/ and app/ is one Qt Test program, and the target NAME_test.
 
+add_subdirectory(bench)
+
 # Tests spend their time in the product, so they are compiled for the speed of the build.
 add_compile_options(-O0)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
@@ -39,8 +41,6 @@ fuselens_suite(core HEADERS core SUPPORT support/*.cpp QT Qt6::Test LINK fuselen
 fuselens_suite(ui HEADERS ui SUPPORT ui/support/*.cpp QT Qt6::Test Qt6::Widgets LINK fuselens_ui core_test_support)
 fuselens_suite(app HEADERS core SUPPORT app/support/*.cpp QT Qt6::Test LINK core_test_support)
 add_dependencies(app_test_support fuselens)
-
-add_subdirectory(bench)
 
 # Built elsewhere, by scripts/fuzz and scripts/test-package. This target is how clang-tidy finds them.
 file(GLOB built_elsewhere CONFIGURE_DEPENDS fuzz/*.cpp ${PROJECT_SOURCE_DIR}/docs/own-pass/*.cpp)

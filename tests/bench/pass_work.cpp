@@ -1,6 +1,6 @@
 #include "tests/bench/pass_work.h"
 
-#include "tests/support/graphs.h"
+#include "core/formats/flg/flg.h"
 
 #include <fmt/core.h>
 
@@ -53,10 +53,10 @@ Graph workFor(std::string_view pass, std::size_t nodes)
 {
     const Motif& motif = motifs.at(pass);
     const std::size_t repeats = nodes / static_cast<std::size_t>(std::ranges::count(motif.lines, '\n'));
-    std::string lines = fmt::format("%x0: {} = input\n", motif.type);
+    std::string lines = fmt::format("flg 1 {}\n%x0: {} = input\n", motif.dialect, motif.type);
     for (std::size_t repeat = 0; repeat < repeats; ++repeat)
         lines += fmt::format(fmt::runtime(motif.lines), repeat, repeat + 1);
-    return testing::graphOf(lines + fmt::format("return %x{}", repeats), motif.dialect);
+    return formats::readFlg(lines + fmt::format("return %x{}\n", repeats), std::string(), {});
 }
 
 } // namespace fuselens::bench

@@ -1,7 +1,8 @@
 // How time and memory grow with the graph. Usage: scaling_bench [PATTERN [NODES]]
-// Prints a Markdown row for each piece of work whose label matches, at a tenth of NODES and at NODES.
+// Prints a Markdown row for each piece of work whose label matches, with its growth from a tenth of NODES to NODES.
 
 #include "core/analysis/matching.h"
+#include "core/base/files.h"
 #include "core/formats/formats.h"
 #include "core/layout/layout.h"
 #include "core/lint/linter.h"
@@ -12,7 +13,9 @@
 
 #include <QElapsedTimer>
 #include <QRegularExpression>
+#include <QTemporaryFile>
 #include <fmt/core.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -31,8 +34,16 @@ struct Work {
 
 struct Figures {
     double milliseconds = 0;
+    double userMilliseconds = 0; ///< Leaves out the kernel, whose work is mostly fresh pages, and the layout workers.
     double megabytes = 0;
 };
+
+double userMilliseconds()
+{
+    rusage usage{};
+    getrusage(RUSAGE_SELF, &usage);
+    return static_cast<double>(usage.ru_utime.tv_sec) * 1e3 + static_cast<double>(usage.ru_utime.tv_usec) / 1e3;
+}
 
 /// In a process of its own, so that no run warms another's caches or heap. Nothing if it fails or runs out of time.
 std::optional<Figures> measure(const Work& work, std::size_t nodes)
@@ -44,11 +55,12 @@ std::optional<Figures> measure(const Work& work, std::size_t nodes)
     if (fork() == 0) {
         alarm(secondsAllowed);
         const auto run = work.prepare(nodes);
-        const double resident = residentBytes();
+        const double resident = residentBytes(), used = userMilliseconds();
         QElapsedTimer timer;
         timer.start();
         run();
-        figures = {static_cast<double>(timer.nsecsElapsed()) / 1e6, (peakResidentBytes() - resident) / 1e6};
+        figures = {static_cast<double>(timer.nsecsElapsed()) / 1e6, userMilliseconds() - used,
+                   (peakResidentBytes() - resident) / 1e6};
         _exit(write(ends[1], &figures, sizeof figures) > 0 ? 0 : 1);
     }
     close(ends[1]);
@@ -58,28 +70,39 @@ std::optional<Figures> measure(const Work& work, std::size_t nodes)
     return finished ? std::optional(figures) : std::nullopt;
 }
 
-/// The quickest of up to five runs, as many as fit in a few seconds: other work on the machine only ever adds time.
-std::optional<Figures> best(const Work& work, std::size_t nodes)
+/// The mean of some runs at a tenth of the size, and one run at the full size in their midst, so that both see the same
+/// spells of a busy machine.
+std::optional<std::pair<Figures, Figures>> compare(const Work& work, std::size_t nodes)
 {
-    std::optional<Figures> quickest;
-    QElapsedTimer timer;
-    timer.start();
-    for (int run = 0; run < 5 && timer.elapsed() < 4000; ++run) {
-        const std::optional<Figures> figures = measure(work, nodes);
+    constexpr int smallRuns = 6;
+    Figures small;
+    std::optional<Figures> large;
+    for (int run = 0; run < smallRuns; ++run) {
+        const std::optional<Figures> figures = measure(work, nodes / 10);
         if (!figures)
             return std::nullopt;
-        if (!quickest || figures->milliseconds < quickest->milliseconds)
-            quickest = figures;
+        small.milliseconds += figures->milliseconds / smallRuns;
+        small.userMilliseconds += figures->userMilliseconds / smallRuns;
+        small.megabytes += figures->megabytes / smallRuns;
+        if (run + 1 == smallRuns / 2)
+            large = measure(work, nodes);
     }
-    return quickest;
+    return large ? std::optional(std::pair(small, *large)) : std::nullopt;
 }
 
+/// The file is written by another process, whose freed memory the reader cannot then use unseen.
 Work reading(const std::string& label, Dialect dialect, const std::string& format)
 {
     return {"read " + label, [=](std::size_t nodes) -> std::function<void()> {
-                return [bytes = formats::write(largeGraph(Outline::Layers, nodes, dialect), format)] {
-                    formats::readBytes(bytes, "bench");
-                };
+                QTemporaryFile file;
+                file.open();
+                const std::string path = file.fileName().toStdString();
+                if (fork() == 0) {
+                    formats::save(largeGraph(Outline::Layers, nodes, dialect), path, format);
+                    _exit(0);
+                }
+                wait(nullptr);
+                return [bytes = readFile(path)] { formats::readBytes(bytes, "bench"); };
             }};
 }
 
@@ -108,7 +131,6 @@ std::vector<Work> allWork()
     const std::vector<std::pair<std::string, void (*)(const Graph&)>> tasks{
         {"types and lint", [](const Graph& graph) { lint::lintGraph(graph); }},
         {"default passes", [](const Graph& graph) { runPasses(graph, "default"); }},
-        {"matching", [](const Graph& graph) { const analysis::Matching matching(graph, graph); }},
         {"layout",
          [](const Graph& graph) {
              layout::Job job;
@@ -131,6 +153,13 @@ std::vector<Work> allWork()
                  }});
         }
     }
+    for (const auto& [outline, name] : outlines) {
+        works.push_back({fmt::format("matching, {}", name), [outline = outline](std::size_t nodes) {
+                             return [before = largeGraph(outline, nodes), after = largeGraph(outline, nodes * 9 / 10)] {
+                                 const analysis::Matching matching(before, after);
+                             };
+                         }});
+    }
     return works;
 }
 
@@ -140,22 +169,23 @@ int main(int argc, char** argv)
 {
     const QRegularExpression wanted(argc > 1 ? argv[1] : "");
     const std::size_t nodes = argc > 2 ? std::stoul(argv[2]) : 300'000;
-    fmt::print("| Work | ms at {0} | ms at {1} | Ratio | MB at {0} | MB at {1} | Ratio |\n", nodes / 10, nodes);
-    fmt::print("| --- | --: | --: | --: | --: | --: | --: |\n");
+    fmt::print("| Work on {} nodes | ms | Growth | Of user time | MB | Growth |\n", nodes);
+    fmt::print("| --- | --: | --: | --: | --: | --: |\n");
     bool allFinished = true;
     for (const Work& work : allWork()) {
         if (!wanted.match(QString::fromStdString(work.label)).hasMatch())
             continue;
         std::fflush(stdout);
-        const auto small = best(work, nodes / 10);
-        const auto large = small ? best(work, nodes) : std::nullopt;
-        allFinished &= large.has_value();
-        if (large)
-            fmt::print("| {} | {:.0f} | {:.0f} | {:.1f} | {:.0f} | {:.0f} | {:.1f} |\n", work.label,
-                       small->milliseconds, large->milliseconds, large->milliseconds / small->milliseconds,
-                       small->megabytes, large->megabytes, large->megabytes / small->megabytes);
-        else
-            fmt::print("| {} | failed, or took over {} s | | | | | |\n", work.label, secondsAllowed);
+        const auto figures = compare(work, nodes);
+        allFinished &= figures.has_value();
+        if (!figures) {
+            fmt::print("| {} | failed, or took over {} s | | | | |\n", work.label, secondsAllowed);
+            continue;
+        }
+        const auto [small, large] = *figures;
+        fmt::print("| {} | {:.0f} | {:.1f} | {:.1f} | {:.0f} | {:.1f} |\n", work.label, large.milliseconds,
+                   large.milliseconds / small.milliseconds, large.userMilliseconds / small.userMilliseconds,
+                   large.megabytes, large.megabytes / small.megabytes);
     }
     return allFinished ? 0 : 1;
 }
