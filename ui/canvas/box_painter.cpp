@@ -135,8 +135,7 @@ void BoxPainter::paintText()
     lettering_.draw(painter_, title, caption_.title, longTitle ? Style::SmallTitle : Style::Title,
                     ghost ? colours_.error.strong : colours_.text);
     title.setLeft(title.left() + lettering_.widthOf(caption_.title, Style::Title));
-    if (constexpr double shortestElided = 56;
-        title.width() >= std::min(shortestElided, lettering_.widthOf(caption_.name, Style::Detail)))
+    if (lettering_.widthOf(caption_.name, Style::Detail) <= title.width())
         lettering_.draw(painter_, title, caption_.name, Style::Detail, colours_.mutedText);
     lettering_.draw(painter_, detail, caption_.detail, longDetail ? Style::SmallDetail : Style::Detail,
                     colours_.mutedText);

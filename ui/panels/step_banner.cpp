@@ -88,12 +88,18 @@ Passage stepVerdicts(const Document& document)
     const trace::StageRun& run = runOfStep(document, index);
     const bool whole = run.stage.judgedAsWhole();
     const std::size_t judged = judgedPosition(document, index);
-    Passage passage =
+    const Passage cost =
         costChange(document.trace().verdict(whole ? run.begin : index).cost, document.trace().verdict(judged).cost);
+    std::array parts{cost, Passage{lintVerdictAt(document, judged)}, Passage{valueVerdictOf(document, index)}};
+    // A narrow window cuts the line short, and must not cut off the bad news.
+    std::ranges::stable_partition(parts, [](const Passage& part) { return part.front().ink == Ink::Error; });
+    Passage passage;
+    for (const Passage& part : parts) {
+        append(passage, dot, part.front());
+        passage.insert(passage.end(), part.begin() + 1, part.end());
+    }
     if (whole && run.stepCount() > 1)
         passage.insert(passage.begin(), {StepBanner::tr("All of %1: ").arg(oneLine(run.stage.name)), Ink::Muted});
-    append(passage, dot, lintVerdictAt(document, judged));
-    append(passage, dot, valueVerdictOf(document, index));
     return passage;
 }
 

@@ -52,6 +52,9 @@ QMenuBar, QToolBar, QStatusBar { background: @window; }
 QMenuBar { border-bottom: 1px solid @border; }
 QMenuBar::item { padding: 4px 10px; background: transparent; }
 QMenuBar::item:selected { background: @selected; border-radius: 4px; }
+QMenu { background: @panel; border: 1px solid @outline; }
+QMenu::item:selected { background: @selected; color: @text; }
+QMenu::item:disabled { color: @faint; }
 QToolBar { border: none; border-bottom: 1px solid @border; padding: 5px 8px; spacing: 5px; }
 QToolBar::separator { background: transparent; width: 10px; }
 QStatusBar { border-top: 1px solid @border; color: @muted; }
@@ -68,7 +71,7 @@ QPushButton:pressed, QToolBar QToolButton:pressed { background: @selected; }
 QPushButton:checked, QPushButton[primary="true"], QToolBar QToolButton:checked {
     background: @accent; border-color: @accent; color: @panel; }
 QPushButton:disabled, QToolBar QToolButton:disabled { background: @window; color: @faint; border-color: @border; }
-QToolBar QToolButton#qt_toolbar_ext_button { padding: 0; border: none; background: transparent; }
+QToolBar QToolButton#qt_toolbar_ext_button { padding: 0; border: none; background: @faint; }
 QLineEdit { background: @panel; border: 1px solid @outline; border-radius: 5px; padding: 3px 6px; }
 QLineEdit:focus { border-color: @accent; }
 QTreeView, QListView, QTableView, QTextEdit, QPlainTextEdit, QScrollArea { border: none; }

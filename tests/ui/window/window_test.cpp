@@ -155,6 +155,10 @@ private slots:
         QCOMPARE(standingAt(model.indexOfStage(2)), Standing::Broken);
         shown.press(Qt::Key_F8);
         QCOMPARE(shown.document().position(), shown.document().runOf(2)->end);
+        const QString verdicts = shown.find<StepBanner>().verdicts();
+        QVERIFY2(verdicts.indexOf("values differ") >= 0
+                     && verdicts.indexOf("values differ") < verdicts.indexOf("Kernels"),
+                 qPrintable(verdicts));
     }
 
     void selectsProblemsByClickAndByKey()
