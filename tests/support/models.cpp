@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <sstream>
-
 namespace fuselens::testing {
 
 std::string decoderLines(int layers)
@@ -40,8 +38,7 @@ std::string decoderLines(int layers)
 std::shared_ptr<const trace::Trace> traceOfPasses(Graph graph, const std::string& passes)
 {
     trace::Pipeline pipeline{.input = std::make_shared<const Graph>(std::move(graph))};
-    std::istringstream list(passes);
-    for (std::string name; std::getline(list, name, ',');)
+    for (const std::string& name : passes::expandPassList(passes))
         pipeline.stages.push_back({.name = name});
     return std::make_shared<const trace::Trace>(std::move(pipeline));
 }
