@@ -28,12 +28,17 @@ function(fuselens_suite folder)
         add_executable(${name} ${source})
         set_target_properties(${name} PROPERTIES AUTOMOC ON)
         target_link_libraries(${name} PRIVATE ${folder}_test_support fuselens_resources)
+        if(CMAKE_CXX_FLAGS_DEBUG MATCHES sanitize=thread)
+            target_link_libraries(${name} PRIVATE separate_children)
+        endif()
         target_precompile_headers(${name} REUSE_FROM ${headers})
         add_dependencies(${name} fuselens-layout-worker)
         add_test(NAME ${name} COMMAND ${name})
         set_tests_properties(${name} PROPERTIES LABELS ${folder} TIMEOUT 600 ENVIRONMENT QT_QPA_PLATFORM=offscreen)
     endforeach()
 endfunction()
+
+add_library(separate_children OBJECT EXCLUDE_FROM_ALL tsan/separate_children.cpp)
 
 file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/data ${PROJECT_BINARY_DIR}/test-data SYMBOLIC)
 

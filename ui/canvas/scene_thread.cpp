@@ -2,25 +2,18 @@
 
 namespace fuselens::ui {
 
-SceneThread::SceneThread()
-{
-    pool_.setMaxThreadCount(1);
-    pool_.setExpiryTimeout(-1);
-}
-
 SceneThread::~SceneThread()
 {
     cancel();
-    pool_.waitForDone();
 }
 
 void SceneThread::start(SceneRequest request)
 {
     progress_ = {};
     busy_ = true;
-    pool_.start([this, request = std::make_shared<SceneRequest>(std::move(request)), progress = progress_] {
+    errands_.send([this, request = std::make_shared<SceneRequest>(std::move(request)), progress = progress_] {
         const auto report = [&](auto signal) {
-            QMetaObject::invokeMethod(this, [this, progress, signal] {
+            errands_.reply([this, progress, signal] {
                 if (progress.cancelled())
                     return;
                 busy_ = false;
@@ -50,12 +43,12 @@ void SceneThread::cancel()
 void SceneThread::forget()
 {
     cancel();
-    pool_.start([this] { maker_.reset(); });
+    errands_.send([this] { maker_.reset(); });
 }
 
 void SceneThread::dispose(std::shared_ptr<const Scenes> scenes)
 {
-    pool_.start([scenes = std::move(scenes)] {});
+    errands_.send([scenes = std::move(scenes)] {});
 }
 
 } // namespace fuselens::ui

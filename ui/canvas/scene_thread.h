@@ -1,9 +1,9 @@
 #pragma once
 
 #include "ui/canvas/scene_maker.h"
+#include "ui/document/errands.h"
 
 #include <QObject>
-#include <QThreadPool>
 
 namespace fuselens::ui {
 
@@ -12,7 +12,7 @@ class SceneThread : public QObject {
     Q_OBJECT
 
 public:
-    SceneThread();
+    SceneThread() = default;
     ~SceneThread() override;
 
     bool isBusy() const { return busy_; }
@@ -35,7 +35,7 @@ private:
     std::unique_ptr<SceneMaker> maker_; ///< Touched only on the thread.
     Progress progress_;
     bool busy_ = false;
-    QThreadPool pool_;
+    Errands errands_{1};
 };
 
 } // namespace fuselens::ui

@@ -1,6 +1,6 @@
 #include "ui/document/jobs.h"
 
-#include <QThreadPool>
+#include "ui/document/errands.h"
 
 #include <algorithm>
 
@@ -13,16 +13,12 @@ constexpr int threadLimit = 16;
 
 } // namespace
 
-Jobs::Jobs(QObject* parent) : QObject(parent), threads_(new QThreadPool(this))
-{
-    threads_->setMaxThreadCount(threadLimit);
-}
+Jobs::Jobs(QObject* parent) : QObject(parent), errands_(std::make_unique<Errands>(threadLimit)) {}
 
 Jobs::~Jobs()
 {
     blockSignals(true);
     abandon();
-    threads_->waitForDone();
 }
 
 std::vector<Jobs::Status> Jobs::running() const
@@ -71,7 +67,7 @@ void Jobs::abandon()
 std::uint64_t Jobs::start(Entry entry, std::function<Delivery(const Progress&)> work)
 {
     const std::uint64_t number = ++lastNumber_;
-    threads_->start([this, number, progress = entry.progress, work = std::move(work)] {
+    errands_->send([this, &errands = *errands_, number, progress = entry.progress, work = std::move(work)] {
         Delivery delivery;
         QString failure;
         try {
@@ -84,9 +80,7 @@ std::uint64_t Jobs::start(Entry entry, std::function<Delivery(const Progress&)> 
         } catch (const std::exception& error) {
             failure = QString::fromUtf8(error.what());
         }
-        QMetaObject::invokeMethod(
-            this, [this, number, delivery = std::move(delivery), failure] { finish(number, delivery, failure); },
-            Qt::QueuedConnection);
+        errands.reply([this, number, delivery = std::move(delivery), failure] { finish(number, delivery, failure); });
     });
     entries_.emplace(number, std::move(entry));
     emit changed();
