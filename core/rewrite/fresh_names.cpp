@@ -2,54 +2,70 @@
 
 #include <algorithm>
 #include <bit>
-#include <utility>
 
 namespace fuselens {
 
-FreshNames::FreshNames(const Graph& graph) : taken_(std::bit_ceil(2 * graph.valueCapacity() + 16))
+template <typename Test> FreshNames::Slot& FreshNames::slotFor(NameTag tag, Test isBearer)
 {
+    for (std::size_t at = mixHash(tag.code(), 0);; ++at) {
+        Slot& slot = slots_[at & (slots_.size() - 1)];
+        if (!slot.tag || (slot.tag == tag && isBearer(slot.bearer)))
+            return slot;
+    }
+}
+
+FreshNames::FreshNames(const Graph& graph)
+    : graph_(graph), slots_(std::bit_ceil((graph.valueCapacity() + graph.nodeCapacity()) * 5 / 4 + 1))
+{
+    const auto file = [&](NameTag tag, std::size_t number) {
+        if (!tag)
+            return;
+        const auto bearer = static_cast<std::uint32_t>(number);
+        const auto hasThisName = [&](std::uint32_t other) {
+            return &nameOf(other) == &nameOf(bearer) || nameOf(other) == nameOf(bearer);
+        };
+        slotFor(tag, hasThisName) = {tag, bearer};
+        note(tag);
+    };
     for (ValueId id{0}; id.index < graph.valueCapacity(); ++id.index) {
         if (graph.producer(id) || graph.useCount(id) > 0)
-            insert(graph.nameTag(id));
+            file(graph.nameTag(id), id.index + 1);
     }
     for (NodeId id{0}; id.index < graph.nodeCapacity(); ++id.index) {
-        insert(graph.nameTag(id));
+        file(graph.nameTag(id), graph.valueCapacity() + id.index + 1);
         if (graph.dialect() != Dialect::Jit2017 || !graph.contains(id))
             continue;
         if (const Attribute* hiddenId = findArgument(graph.node(id).declared, "id"))
-            insert(NameTag(hiddenId->asText().value_or("")));
+            reserve(std::string(hiddenId->asText().value_or("")));
     }
+}
+
+const std::string& FreshNames::nameOf(std::uint32_t bearer) const
+{
+    const std::size_t values = graph_.valueCapacity();
+    return bearer <= values ? graph_.value(ValueId(bearer - 1)).name : graph_.node(NodeId(bearer - values - 1)).name;
 }
 
 std::string FreshNames::take(std::string_view base)
 {
     std::string name(base);
+    const auto hasTheName = [&](std::uint32_t bearer) { return nameOf(bearer) == name; };
     std::size_t& suffix = nextSuffix_[name];
-    while (!insert(NameTag(name)))
+    while (name.empty() || reserved_.contains(name) || slotFor(NameTag(name), hasTheName).tag)
         name = base.empty() ? std::to_string(nextNumber_++) : std::string(base) + "_" + std::to_string(++suffix);
+    reserve(name);
     return name;
 }
 
-bool FreshNames::insert(NameTag tag)
+void FreshNames::reserve(const std::string& name)
 {
-    if (!tag)
-        return false;
-    if (2 * count_ >= taken_.size()) {
-        count_ = 0;
-        for (const NameTag old : std::exchange(taken_, std::vector<NameTag>(2 * taken_.size())))
-            insert(old);
-    }
-    for (std::size_t at = mixHash(tag.code(), 0);; ++at) {
-        NameTag& slot = taken_[at & (taken_.size() - 1)];
-        if (slot == tag)
-            return false;
-        if (!slot) {
-            slot = tag;
-            ++count_;
-            nextNumber_ = std::max(nextNumber_, std::size_t{tag.number().value_or(0)} + 1);
-            return true;
-        }
-    }
+    if (!name.empty() && reserved_.insert(name).second)
+        note(NameTag(name));
+}
+
+void FreshNames::note(NameTag tag)
+{
+    nextNumber_ = std::max(nextNumber_, std::size_t{tag.number().value_or(0)} + 1);
 }
 
 } // namespace fuselens

@@ -5,11 +5,12 @@
 #include <string>
 #include <string_view>
 #include <unordered_map>
+#include <unordered_set>
 #include <vector>
 
 namespace fuselens {
 
-/// Hands out names that nothing in a graph has. It goes by NameTags, so on rare occasions it passes over a free name.
+/// Hands out names that nothing in a graph has.
 class FreshNames {
 public:
     explicit FreshNames(const Graph& graph);
@@ -17,14 +18,23 @@ public:
     /// The first free one of "base", "base_1", "base_2". An empty base gives a bare number past the highest in use, as
     /// the 2017 JIT and Concrete need.
     std::string take(std::string_view base);
-    void reserve(const std::string& name) { insert(NameTag(name)); }
+    void reserve(const std::string& name);
 
 private:
-    /// Whether the tag was free. That of the empty name never is.
-    bool insert(NameTag tag);
+    /// The values, and after them the nodes, are numbered from 1.
+    struct Slot {
+        NameTag tag;
+        std::uint32_t bearer = 0;
+    };
 
-    std::vector<NameTag> taken_; ///< Open addressing.
-    std::size_t count_ = 0;
+    const std::string& nameOf(std::uint32_t bearer) const;
+    /// The first slot for the tag that is empty, or whose bearer passes the test.
+    template <typename Test> Slot& slotFor(NameTag tag, Test isBearer);
+    void note(NameTag tag);
+
+    Graph graph_;
+    std::vector<Slot> slots_; ///< The graph's own names, by open addressing; filing them reads few of its records.
+    std::unordered_set<std::string> reserved_;
     std::unordered_map<std::string, std::size_t> nextSuffix_;
     std::size_t nextNumber_ = 1;
 };

@@ -135,6 +135,16 @@ private slots:
         }
     }
 
+    void aNameThatOnlySharesItsTagIsFree()
+    {
+        Graph graph = testing::graphOf("%007 = input\nreturn %007");
+        QVERIFY(NameTag("007") == NameTag("7"));
+        Rewriter rewriter(graph);
+        QCOMPARE(rewriter.freshName("7"), "7");
+        QCOMPARE(rewriter.freshName("007"), "007_1");
+        QCOMPARE(rewriter.freshName("output"), "output");
+    }
+
     void freshNamesAvoidThoseInUse()
     {
         Graph graph = chainOfAdds(2);
