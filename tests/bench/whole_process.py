@@ -65,7 +65,7 @@ def against_dot(dump: Path, folder: Path) -> str:
     ours = seconds(PROGRAM, "render", dump, "-o", folder / "drawing.json")
     defined: set[str] = set()
     edges = []
-    for name, rest in re.findall(r"^ {8}(\w+)\b.* = (.*?)(?:;|$)", gzip.decompress(dump.read_bytes()).decode(), re.M):
+    for name, rest in re.findall(r"^ {8}(\w+)\b.*? = (.*?)(?:;|$)", gzip.decompress(dump.read_bytes()).decode(), re.M):
         edges += [f'"{word}"->"{name}"' for word in re.findall(r"[(\[ ](\w+)", rest) if word in defined]
         defined.add(name)
     source = "digraph{node[shape=box];" + ";".join(edges) + "}"
