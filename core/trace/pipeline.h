@@ -55,6 +55,8 @@ struct Stage {
 
     /// Whether its Steps are only pieces of one change. The graphs between them get no verdict.
     bool judgedAsWhole() const { return kind == Kind::Dump || kind == Kind::External; }
+    /// Null for a stage with an action of its own, and for a name that no pass has.
+    const passes::Pass* builtInPass() const { return action ? nullptr : passes::findPass(name); }
 
     /// Actions compare by address.
     bool operator==(const Stage&) const = default;

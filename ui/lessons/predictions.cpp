@@ -103,7 +103,7 @@ QStringList guardsOf(const trace::Pipeline& pipeline)
 {
     QStringList names;
     for (const trace::Stage& stage : pipeline.stages) {
-        if (const passes::Pass* pass = stage.action ? nullptr : passes::findPass(stage.name)) {
+        if (const passes::Pass* pass = stage.builtInPass()) {
             for (const passes::Guard& guard : pass->guards)
                 names << QString::fromUtf8(guard.name);
         }

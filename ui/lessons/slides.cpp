@@ -37,7 +37,7 @@ public:
     void addTitle(const QString& sourceTitle)
     {
         const trace::Trace& trace = cursor_.trace();
-        const passes::Pass* pass = run_.stage.action ? nullptr : passes::findPass(run_.stage.name);
+        const passes::Pass* pass = run_.stage.builtInPass();
         painter_.fillRect(QRectF(0, 0, 14, slide.height()), colours_.accent.strong);
         double top = 170;
         top += write(oneLine(run_.stage.name), {80, top, 800, 110}, 44, colours_.text, true) + 10;

@@ -197,7 +197,7 @@ QString PipelineModel::noteOf(const StageRow& row) const
 QString PipelineModel::tooltipOf(const StageRow& row) const
 {
     QStringList lines{oneLine(row.stage.name)};
-    if (const passes::Pass* pass = row.stage.action ? nullptr : passes::findPass(row.stage.name))
+    if (const passes::Pass* pass = row.stage.builtInPass())
         lines << oneLine(pass->summary);
     if (const auto command = trace::commandOf(row.stage))
         lines << tr("Runs: %1").arg(oneLine(*command));
