@@ -50,7 +50,7 @@ struct Outcome {
 };
 
 QString wordsFor(double number);
-/// "tanh (squashed) and mul (y)": boxes show the operator, and messages the name.
+/// "tanh (squashed) and mul (y)": a box leads with the operator, and messages use the name.
 QString wordsFor(const std::vector<NodeId>& nodes, const Graph& graph);
 /// Empty if the question has no answer.
 QString wordsFor(const Reply& truth, const Graph& input);
