@@ -55,6 +55,7 @@ const Options& readingOptions()
         {"module", "NAME=CLASS", "Declare a submodule's class: conv1=Conv2d"},
         {"exec", "NAME=COMMAND", "Define an external pass: mine='python pass.py {in} {out}'"},
         {"exec-timeout", "SECONDS", "Fail an external pass that takes longer than this; 60 by default"},
+        {"run-commands", "", "Run the external passes that a workspace holds"},
         {"dtype-spec", "FILE", "Lint against this dtype table, in the format of edge.yaml"},
     };
     return options;
@@ -141,7 +142,8 @@ trace::Request Invocation::request() const
             .externalPasses = values("exec"),
             .externalTimeout = count("exec-timeout"),
             .rulesFile = value("rules"),
-            .ignoredGuards = values("ignore-guard")};
+            .ignoredGuards = values("ignore-guard"),
+            .runsSavedCommands = has("run-commands")};
 }
 
 trace::Opened Invocation::open(const trace::Request& request) const
@@ -152,9 +154,20 @@ trace::Opened Invocation::open(const trace::Request& request) const
     return opened;
 }
 
+trace::Opened Invocation::openToRun(const trace::Request& request) const
+{
+    trace::Opened opened = open(request);
+    if (!opened.withheld.empty())
+        throw Unevaluable(fmt::format("this workspace runs external commands; if you trust it, add --run-commands: {}",
+                                      listed(opened.withheld, opened.withheld.size())));
+    return opened;
+}
+
 trace::Opened Invocation::openOneGraph() const
 {
     trace::Opened opened = open();
+    if (isWorkspace(request()) && !opened.pipeline.stages.empty())
+        printMessage("taking the workspace's first graph; 'run' takes it through the stages");
     if (opened.dump.graphs.size() > 1 && !has("graph"))
         printMessage(fmt::format("taking graph {} of {}; --graph N picks another, and 'info' lists them", opened.graph,
                                  counted(opened.dump.graphs.size(), "graph")));

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/base/progress.h"
-#include "core/trace/request.h"
+#include "core/sources/request.h"
 
 #include <limits>
 #include <map>
@@ -73,6 +73,8 @@ public:
     /// Opens the request, and prints the reader's notices.
     trace::Opened open(const trace::Request& request) const;
     trace::Opened open() const { return open(request()); }
+    /// For a command that runs the pipeline: throws Unevaluable rather than leave out a workspace's external passes.
+    trace::Opened openToRun(const trace::Request& request) const;
     /// For a command that looks only at the pipeline's input: also says so if the file holds other graphs.
     trace::Opened openOneGraph() const;
 

@@ -1,6 +1,7 @@
 #include "app/commands/commands.h"
 #include "app/terminal.h"
 #include "core/base/error.h"
+#include "core/base/internal_error.h"
 
 #include <algorithm>
 #include <new>
@@ -36,17 +37,15 @@ Exit dispatch(std::vector<std::string> words)
     return command.run(call);
 }
 
-Exit runProgram(std::vector<std::string> words)
+Exit runCommandLine(std::vector<std::string> words)
 {
     try {
         return dispatch(std::move(words));
     } catch (const Unevaluable& refusal) {
         printMessage(refusal.what());
         return Exit::Unevaluated;
-    } catch (const std::bad_alloc&) {
-        printMessage("there is not enough memory for this input");
-    } catch (const std::exception& error) {
-        printMessage(error.what());
+    } catch (const std::exception&) {
+        printMessage(messageOfCurrentException());
     }
     return Exit::BadInput;
 }
@@ -57,5 +56,5 @@ Exit runProgram(std::vector<std::string> words)
 
 int main(int argc, char** argv)
 {
-    return static_cast<int>(fuselens::app::runProgram({argv + 1, argv + argc}));
+    return static_cast<int>(fuselens::app::runCommandLine({argv + 1, argv + argc}));
 }

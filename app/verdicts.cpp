@@ -75,7 +75,7 @@ void printBadStep(const Investigation& investigation)
 std::vector<Investigation> investigate(const Invocation& call)
 {
     trace::Request request = call.request();
-    trace::Opened opened = call.open(request);
+    trace::Opened opened = call.openToRun(request);
     if (opened.pipeline.stages.empty() && opened.lineages.empty()) {
         request.passes = request.externalPasses.empty() ? "default" : "";
         for (const std::string& definition : request.externalPasses)

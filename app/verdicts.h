@@ -2,7 +2,7 @@
 
 #include "app/command.h"
 #include "app/reports.h"
-#include "core/trace/bisect.h"
+#include "core/diagnosis/bisect.h"
 
 /// What bisect, reduce and report share.
 namespace fuselens::app {

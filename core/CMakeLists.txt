@@ -3,7 +3,7 @@ fuselens_precompile(fuselens_core_headers HEADERS ${FUSELENS_STANDARD_HEADERS} L
 # All of the layers, for programs to link.
 add_library(fuselens_core INTERFACE)
 
-fuselens_layer(base PRIVATE Qt6::Core)
+fuselens_layer(base PRIVATE Qt6::Core yaml-cpp)
 
 fuselens_layer(ir)
 
@@ -27,6 +27,18 @@ fuselens_layer(lint PRIVATE nlohmann_json::nlohmann_json yaml-cpp)
 
 fuselens_layer(passes PRIVATE yaml-cpp)
 
-fuselens_layer(trace PRIVATE Qt6::Core nlohmann_json::nlohmann_json)
+fuselens_layer(diff)
+
+fuselens_layer(trace)
+
+fuselens_layer(judge)
+
+fuselens_layer(editing)
+
+fuselens_layer(sources PRIVATE Qt6::Core nlohmann_json::nlohmann_json)
+
+fuselens_layer(diagnosis)
 
 fuselens_layer(layout PRIVATE nlohmann_json::nlohmann_json Threads::Threads)
+
+fuselens_layer(compat)

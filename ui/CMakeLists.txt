@@ -15,3 +15,13 @@ target_compile_definitions(fuselens_ui PRIVATE QCUSTOMPLOT_USE_LIBRARY)
 target_link_libraries(fuselens_ui PUBLIC fuselens_core ${qt}
     PRIVATE QCustomPlotQt6::QCustomPlotQt6 nlohmann_json::nlohmann_json)
 target_precompile_headers(fuselens_ui REUSE_FROM fuselens_ui_headers)
+
+set(layers theme widgets document scene report canvas window
+    pipeline inspector plots problems editing workspace values fusion explore debugging export lessons)
+fuselens_check_layers(fuselens_ui ui "core/[a-z/]+" ${layers})
+file(GLOB unlisted RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*.h)
+list(JOIN layers "|" listed)
+list(FILTER unlisted EXCLUDE REGEX "^(${listed})/")
+if(unlisted)
+    message(FATAL_ERROR "Give these a place among the layers of ui: ${unlisted}")
+endif()

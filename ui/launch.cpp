@@ -3,7 +3,21 @@
 #include "core/base/error.h"
 #include "core/base/files.h"
 #include "ui/canvas/graph_view.h"
+#include "ui/debugging/install.h"
+#include "ui/editing/install.h"
+#include "ui/explore/install.h"
+#include "ui/export/install.h"
+#include "ui/fusion/install.h"
+#include "ui/inspector/install.h"
+#include "ui/lessons/install.h"
+#include "ui/pipeline/install.h"
+#include "ui/plots/install.h"
+#include "ui/problems/install.h"
 #include "ui/theme/theme.h"
+#include "ui/values/install.h"
+#include "ui/window/canvas_link.h"
+#include "ui/window/open_commands.h"
+#include "ui/workspace/install.h"
 #include "ui/workspace/recovery.h"
 
 #include <QApplication>
@@ -83,6 +97,16 @@ int takeScreenshot(MainWindow& window, std::optional<std::size_t> step, const st
 
 } // namespace
 
+std::span<const MainWindow::Feature> allFeatures()
+{
+    // In the order of their places in the menus and on the toolbar.
+    static constexpr std::array features{installOpening, installPipeline, installCanvas,    installInspector,
+                                         installPlots,   installProblems, installEditing,   installWorkspace,
+                                         installValues,  installFusion,   installDebugging, installExplore,
+                                         installExport,  installLessons};
+    return features;
+}
+
 int launch(int argc, char** argv, const trace::Request& request, std::optional<std::size_t> step,
            const std::string& screenshot)
 {
@@ -102,7 +126,7 @@ int launch(int argc, char** argv, const trace::Request& request, std::optional<s
     QApplication::setWindowIcon(QIcon(":/icons/fuselens.svg"));
     theme::apply(theme::Mode::System);
 
-    MainWindow window;
+    MainWindow window(allFeatures());
     if (QApplication::platformName() == "offscreen")
         window.resize(offscreenSize);
     window.show();

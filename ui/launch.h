@@ -1,11 +1,17 @@
 #pragma once
 
-#include "core/trace/request.h"
+#include "core/sources/request.h"
 
 #include <optional>
+#include <span>
 #include <string>
 
 namespace fuselens::ui {
+
+class MainWindow;
+
+/// What to give a MainWindow.
+std::span<void (*const)(MainWindow&)> allFeatures();
 
 /// Makes the QApplication and runs the window, with the request open at `step`, or the welcome page if the request is
 /// empty. Returns the exit code.

@@ -2,8 +2,8 @@
 #include "app/reports.h"
 #include "app/terminal.h"
 #include "core/base/error.h"
+#include "core/diff/rewrites.h"
 #include "core/ir/names.h"
-#include "core/trace/rewrites.h"
 
 #include <fmt/core.h>
 

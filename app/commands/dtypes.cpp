@@ -4,7 +4,7 @@
 #include "core/base/error.h"
 #include "core/base/files.h"
 #include "core/base/wording.h"
-#include "core/lint/dtype_compression.h"
+#include "core/lint/dtypes/dtype_compression.h"
 
 #include <fmt/core.h>
 

@@ -1,4 +1,4 @@
-#include "core/trace/reduce.h"
+#include "core/diagnosis/reduce.h"
 
 #include "app/commands/commands.h"
 #include "app/terminal.h"

@@ -7,7 +7,7 @@
 #include "core/ir/names.h"
 #include "core/layout/drawing_json.h"
 #include "core/layout/layout.h"
-#include "ui/export/picture.h"
+#include "ui/scene/picture.h"
 
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
@@ -89,10 +89,10 @@ Exit render(const Invocation& call)
     const std::string path = call.value("output");
     const QString name = QString::fromStdString(path);
     if (path == "-" || name.endsWith(".json", Qt::CaseInsensitive)) {
-        writeFile(path, jsonOf(call, call.open().pipeline));
+        writeFile(path, jsonOf(call, call.openToRun(call.request()).pipeline));
     } else if (ui::pictureFormatOf(name)) {
         ui::Colouring colouring = colouringNamed(call.value("colour"));
-        const ui::Scenes scenes = scenesOf(call, call.open().pipeline);
+        const ui::Scenes scenes = scenesOf(call, call.openToRun(call.request()).pipeline);
         const ui::HeadlessGui gui;
         ui::Picture picture = call.has("pair") ? ui::Picture::ofStep(scenes) : ui::Picture::ofGraph(scenes);
         picture.colours = call.has("dark") ? &ui::theme::dark() : &ui::theme::light();

@@ -3,9 +3,8 @@
 #include "app/verdicts.h"
 #include "core/base/error.h"
 #include "core/base/files.h"
-#include "ui/debugging/report_page.h"
-#include "ui/document/opening.h"
-#include "ui/export/picture.h"
+#include "ui/report/report_page.h"
+#include "ui/scene/picture.h"
 
 namespace fuselens::app {
 
@@ -19,8 +18,7 @@ Exit writeReport(const Invocation& call)
     const ui::HeadlessGui gui;
     const std::vector<Investigation> investigations = investigate(call);
     const Investigation& found = investigations.back();
-    const std::string title =
-        ui::titleOf(found.request).toStdString() + (found.lineage.empty() ? "" : ", " + found.lineage);
+    const std::string title = titleOf(found.request) + (found.lineage.empty() ? "" : ", " + found.lineage);
     writeFile(path, ui::reportPage(title, found.trace, found.bisection, call.progress()));
     if (call.json())
         printJson(verdictJson(investigations));

@@ -4,7 +4,7 @@
 #include "app/terminal.h"
 #include "core/base/wording.h"
 #include "core/ir/names.h"
-#include "core/trace/verify.h"
+#include "core/judge/verify.h"
 
 #include <fmt/core.h>
 
@@ -148,9 +148,9 @@ void printRunText(const trace::Trace& trace, const Checks& checks, const Json& d
 Exit runPasses(const Invocation& call)
 {
     trace::Request request = call.request();
-    if (!call.has("passes"))
+    if (!call.has("passes") && !isWorkspace(request))
         request.passes = "default";
-    const auto trace = std::make_shared<const trace::Trace>(call.open(request).pipeline, call.progress());
+    const auto trace = std::make_shared<const trace::Trace>(call.openToRun(request).pipeline, call.progress());
     keepUntilExit(trace);
     Checks checks;
     if (call.has("verify"))

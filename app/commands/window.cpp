@@ -1,7 +1,5 @@
 #include "app/commands/commands.h"
-#if __has_include("ui/launch.h")
 #include "ui/launch.h"
-#endif
 
 #include <filesystem>
 
@@ -17,14 +15,10 @@ Exit showWindow(const Invocation& call)
         if (first != "-" && first.find_first_of("./") == std::string::npos && !std::filesystem::exists(first, ignored))
             throwUnknownCommand(first);
     }
-#if __has_include("ui/launch.h")
     std::string program = "fuselens";
     std::array<char*, 2> arguments{program.data(), nullptr};
     return static_cast<Exit>(
         ui::launch(1, arguments.data(), call.request(), call.count("step"), call.value("screenshot")));
-#else
-    return Exit::BadInput;
-#endif
 }
 
 } // namespace

@@ -2,8 +2,9 @@
 
 #include "core/analysis/bodies.h"
 #include "core/analysis/types.h"
+#include "core/ir/dialect.h"
 #include "core/ir/traversal.h"
-#include "core/ops/spelling.h"
+#include "core/ops/conventions.h"
 
 #include <algorithm>
 #include <set>
@@ -22,11 +23,6 @@ struct ProgramOrder {
 /// Nodes that a Step leaves alone keep their order, so the set stays sound if the touched ones leave it first.
 using Writers = std::multiset<NodeId, ProgramOrder>;
 
-bool hasWrites(Dialect dialect)
-{
-    return dialect != Dialect::Onnx && dialect != Dialect::Concrete;
-}
-
 /// Also true of a call whose nested graph the dump leaves out.
 bool isUnknown(const ops::Call& call)
 {
@@ -39,16 +35,12 @@ std::vector<ValueId> ownWrites(const ops::Call& call)
 {
     const Graph& graph = call.graph();
     const Node& node = call.node();
-    if (!hasWrites(graph.dialect()))
+    if (!traitsOf(graph).writesInPlace)
         return {};
     if (call.has(ops::InPlace))
         return {call.written()};
-    if (isUnknown(call)) {
-        const ops::Spelling& spelling = ops::resolveSpelling(node.op, Form::Function, graph.dialect());
-        const bool isFunctional = node.form == Form::Function && spelling.aten && !spelling.inPlace
-            && findArgument(node.arguments, "out") == nullptr;
-        return isFunctional ? std::vector<ValueId>() : node.operands;
-    }
+    if (isUnknown(call))
+        return ops::isFunctionalByName(graph, node) ? std::vector<ValueId>() : node.operands;
     if (call.has(ops::Effect) && call.family() == ops::Family::Normalization)
         return {call.operand("running_mean"), call.operand("running_var")};
     if (call.has(ops::ControlFlow) && node.bodies.empty() && hasWithin(graph, call.id(), ops::InPlace | ops::Opaque))
@@ -179,7 +171,7 @@ struct Effects::State {
             return;
         for (const BlockId body : node.bodies)
             joinBody(node, body);
-        if (call.has(ops::Container) || (isUnknown(call) && hasWrites(graph.dialect())))
+        if (call.has(ops::Container) || (isUnknown(call) && traitsOf(graph).writesInPlace))
             joinAll(call.written() ? std::vector{call.written()} : node.results, node.operands);
         for (const ValueId result : node.results)
             join(call.written() ? call.written() : (call.has(ops::MayAlias) ? call.operand("input") : ValueId()),

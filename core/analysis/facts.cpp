@@ -40,6 +40,8 @@ Precedents::SharedValue& Precedents::operator[](const Settling& settling)
 
 Precedents::Outcome& Precedents::operator[](const Calling& calling)
 {
+    static const Type unknown;
+    const Type& declared = calling.declared != nullptr ? *calling.declared : unknown;
     const Node& node = calling.node;
     std::size_t hash = mixHash(node.op.hash(), calling.declaredHash);
     for (const SharedValue* operand : calling.operands)
@@ -50,11 +52,11 @@ Precedents::Outcome& Precedents::operator[](const Calling& calling)
     const auto pointee = [](const SharedValue* operand) -> const SharedValue& { return *operand; };
     for (auto [entry, end] = calls_.equal_range(hash); entry != end; ++entry) {
         Call& call = entry->second;
-        if (call.op == node.op && call.form == node.form && call.declaredHash == calling.declaredHash
+        if (call.op == node.op && call.form == node.form && call.declared == declared
             && std::ranges::equal(call.operands, calling.operands, {}, {}, pointee) && call.arguments == node.arguments)
             return call.outcome;
     }
-    Call call{node.op, node.form, node.arguments, {}, calling.declaredHash};
+    Call call{node.op, node.form, node.arguments, {}, declared};
     std::ranges::transform(calling.operands, std::back_inserter(call.operands), pointee);
     return calls_.emplace(hash, std::move(call))->second.outcome;
 }

@@ -19,6 +19,8 @@ struct ValueFacts {
     /// Of the declared type, which is all that a user sees if it comes too early.
     std::size_t declaredHash = 0;
 
+    Type declared{}; ///< Of a plain value.
+
     bool operator==(const ValueFacts&) const = default;
 };
 
@@ -29,8 +31,8 @@ struct NodeFacts {
     bool readsInOrder = false; ///< Every operand was defined ahead of it.
 };
 
-/// What inference has worked out before. A model has few distinct types, and its layers repeat the same calls on them,
-/// so most nodes need no rule run and no record of their own.
+/// A memo of what inference has worked out. A model has few distinct types, and its layers repeat the same calls on
+/// them, so most nodes need no rule run and no record of their own.
 class Precedents {
 public:
     using SharedValue = std::shared_ptr<const ValueFacts>;
@@ -41,6 +43,7 @@ public:
         std::size_t declaredHash = 0;
         bool doubtful = false;
         bool isSource = false;
+        Type declared{};
 
         bool operator==(const Settling&) const = default;
     };
@@ -49,6 +52,7 @@ public:
         const Node& node;
         const std::vector<const SharedValue*>& operands;
         std::size_t declaredHash = 0; ///< Of the result.
+        const Type* declared = nullptr;
     };
     struct Outcome {
         std::shared_ptr<const NodeFacts> node;
@@ -73,7 +77,7 @@ private:
         Form form;
         Arguments arguments;
         std::vector<SharedValue> operands;
-        std::size_t declaredHash;
+        Type declared;
         Outcome outcome{};
     };
 

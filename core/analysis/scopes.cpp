@@ -1,12 +1,15 @@
 #include "core/analysis/scopes.h"
 
 #include "core/analysis/repeats.h"
+#include "core/ir/dialect.h"
 #include "core/ir/names.h"
 #include "core/ir/traversal.h"
 #include "core/ops/call.h"
 
 #include <algorithm>
 #include <numeric>
+#include <span>
+#include <unordered_map>
 
 namespace fuselens::analysis {
 namespace {
@@ -38,6 +41,7 @@ Path split(std::string_view text)
 /// The top-level operators in order, with what is known of each.
 struct Program {
     std::vector<NodeId> nodes;
+    std::vector<Symbol> operators;
     std::vector<std::size_t> tokens;
     std::vector<std::uint32_t> cutWidths; ///< How many earlier operators are read here or later.
     std::vector<Path> scopes;             ///< Empty where nothing is known.
@@ -67,7 +71,7 @@ std::vector<std::uint32_t> cutWidthsOf(const Graph& graph, const std::vector<Nod
 Program programOf(const Graph& graph, const Progress& progress)
 {
     Program program;
-    program.guessed = graph.dialect() == Dialect::Fx;
+    program.guessed = traitsOf(graph).guessesScopes;
     for (const NodeId id : graph.nodes()) {
         progress.check();
         const Node& node = graph.node(id);
@@ -75,8 +79,8 @@ Program programOf(const Graph& graph, const Progress& progress)
             continue;
         const bool module = node.form == Form::Module;
         program.nodes.push_back(id);
-        program.tokens.push_back(
-            module && !node.module ? 0 : TextHash{}((module ? node.module->className : node.op).view()));
+        program.operators.push_back(!module ? node.op : node.module ? node.module->className : Symbol());
+        program.tokens.push_back(module && !node.module ? 0 : TextHash{}(program.operators.back().view()));
         program.scopes.push_back(split((module && node.scope.empty() ? node.op : node.scope).view()));
         program.anchored.push_back(module || std::ranges::any_of(node.operands, [&](ValueId value) {
                                        return ops::isParameter(graph, value);
@@ -288,6 +292,10 @@ private:
             part.signature = mixHash(part.signature, program_.tokens[at]);
             result_.partOf[program_.nodes[at].index] = index;
         }
+        // Parts share a signature only if their operators really are the same.
+        const auto operators = std::span(program_.operators).subspan(run.first, run.last - run.first);
+        while (!std::ranges::equal(signatures_.try_emplace(part.signature, operators).first->second, operators))
+            ++part.signature;
         result_.parts.push_back(std::move(part));
         if (index != Architecture::whole)
             result_.parts[parent].children.push_back(index);
@@ -326,6 +334,7 @@ private:
     const Progress& progress_;
     Program program_;
     Architecture result_;
+    std::unordered_map<std::size_t, std::span<const Symbol>> signatures_;
 };
 
 } // namespace

@@ -1,6 +1,7 @@
 #include "core/analysis/types.h"
 
 #include "core/analysis/facts.h"
+#include "core/ir/dialect.h"
 #include "core/ir/traversal.h"
 #include "core/ops/args.h"
 
@@ -38,14 +39,14 @@ public:
     {
         if (!types.precedents_.held)
             types.precedents_.held = std::make_shared<Precedents>();
-        precedents().turnTo(graph);
+        memo().turnTo(graph);
     }
 
     void inferAll()
     {
         fromScratch_ = true;
         run(Graph::root, {}, true);
-        runLeftovers();
+        inferUncalledModules();
     }
 
     std::vector<NodeId> update(const Footprint& footprint)
@@ -57,7 +58,7 @@ public:
             }
             mark(id);
             for (const ValueId result : graph_.node(id).results)
-                markWhoCouldTell(result);
+                markAffectedUsers(result);
         }
         for (const BlockId block : footprint.blocks) {
             if (const NodeId owner = graph_.owner(block); owner && graph_.contains(owner))
@@ -66,7 +67,7 @@ public:
         for (const ValueId value : footprint.values)
             touch(value);
         drain(Graph::root);
-        runLeftovers();
+        inferUncalledModules();
         std::ranges::sort(inferred_);
         inferred_.erase(std::unique(inferred_.begin(), inferred_.end()), inferred_.end());
         return std::move(inferred_);
@@ -115,7 +116,7 @@ private:
         Relayed, ///< A body's input that stands for a value which is not plain.
     };
 
-    Precedents& precedents() { return *types_.precedents_.held; }
+    Precedents& memo() { return *types_.precedents_.held; }
 
     void touch(ValueId value)
     {
@@ -123,11 +124,11 @@ private:
             types_.values_.edit(value.index) = nullptr;
         } else if (const NodeId producer = graph_.producer(value)) {
             const ValueFacts& facts = types_.factsOf(value);
-            if (!facts.plain || facts.declaredHash != hashOf(graph_.value(value).type))
+            if (!facts.plain || facts.declared != graph_.value(value).type)
                 mark(producer);
         } else {
             doubtful_ = false;
-            settle(value, {}, Origin::Source);
+            assign(value, {}, Origin::Source);
             markUsers(value);
         }
     }
@@ -148,7 +149,7 @@ private:
     }
 
     /// The producer was edited. Users of a plain value see no more of that than its facts and its place in the order.
-    void markWhoCouldTell(ValueId value)
+    void markAffectedUsers(ValueId value)
     {
         const bool plain = types_.factsOf(value).plain;
         for (const Use use : graph_.uses(value)) {
@@ -166,7 +167,7 @@ private:
     }
 
     /// Nested FX modules that no call has run.
-    void runLeftovers()
+    void inferUncalledModules()
     {
         for (std::size_t i = 0; i < modules_.size(); ++i) {
             doubtful_ = false;
@@ -184,7 +185,7 @@ private:
             doubtful_ = ownerDoubtful;
             const bool relayed =
                 owner.callsBody() && i < owner.operands.size() && !types_.factsOf(owner.operands[i]).plain;
-            if (settle(graph_.node(nodes[i]).result(), nodes.size() == inputs.size() ? std::move(inputs[i]) : Datum(),
+            if (assign(graph_.node(nodes[i]).result(), nodes.size() == inputs.size() ? std::move(inputs[i]) : Datum(),
                        relayed ? Origin::Relayed : Origin::Result))
                 noteInferred(nodes[i]);
         }
@@ -230,7 +231,7 @@ private:
         doubtful_ = false;
         encrypted_ = false;
         if (node.kind == NodeKind::Call) {
-            followPrecedent(id, node);
+            inferMemoised(id, node);
             return;
         }
         if (types_.nodes_[id.index])
@@ -238,7 +239,7 @@ private:
         if (node.kind == NodeKind::Output || (node.kind == NodeKind::Input && graph_.blockOf(id) != Graph::root))
             return;
         const bool isLiteral = node.kind == NodeKind::Constant || node.storedValue() != nullptr;
-        settle(node.result(), contentOf(node), isLiteral ? Origin::Literal : Origin::Source);
+        assign(node.result(), contentOf(node), isLiteral ? Origin::Literal : Origin::Source);
         for (const BlockId body : node.bodies) {
             modules_.push_back(body);
             if (!fromScratch_)
@@ -255,12 +256,12 @@ private:
             return {};
         if (!tensor->hasData() && tensor->dtype() == DType::Unknown)
             return ops::Array();
-        const bool isFixed =
-            node.kind == NodeKind::Constant || (node.kind == NodeKind::Parameter && graph_.dialect() == Dialect::Onnx);
+        const bool isFixed = node.kind == NodeKind::Constant
+            || (node.kind == NodeKind::Parameter && traitsOf(graph_).parametersAreConstants);
         return isFixed ? *ops::storedDatum(graph_, node) : Datum::of(tensor->type());
     }
 
-    void followPrecedent(NodeId id, const Node& node)
+    void inferMemoised(NodeId id, const Node& node)
     {
         bool inOrder = true;
         bool plain = node.form <= Form::Method && node.bodies.empty() && node.results.size() == 1;
@@ -275,18 +276,19 @@ private:
             inferCall(id, node, inOrder);
             return;
         }
-        precedents().makeRoom();
-        Precedents::Outcome& outcome = precedents()[{node, operands_, hashOf(graph_.value(node.result()).type)}];
+        memo().makeRoom();
+        const Type& declared = graph_.value(node.result()).type;
+        Precedents::Outcome& outcome = memo()[{node, operands_, hashOf(declared), &declared}];
         if (outcome.node) {
             if (types_.nodes_[id.index] != outcome.node)
                 types_.nodes_.edit(id.index) = outcome.node;
-            adopt(node.result(), outcome.result);
+            store(node.result(), outcome.result);
         } else if (inferCall(id, node, inOrder) && types_.factsOf(node.result()).plain) {
             outcome = {types_.nodes_[id.index], types_.values_[node.result().index]};
         }
     }
 
-    /// Returns whether the rule was content.
+    /// Returns whether the rule accepted its arguments.
     bool inferCall(NodeId id, const Node& node, bool readsInOrder)
     {
         const ops::Call call = ops::bind(graph_, id);
@@ -296,13 +298,13 @@ private:
             ran_.erase(body);
         NodeFacts facts{.meaning = call.meaning(), .readsInOrder = readsInOrder};
         Data results;
-        bool content = true;
+        bool accepted = true;
         try {
             results = ops::apply(call, [&](ValueId value) { return read(id, value); }, *this);
         } catch (const ops::Fault& fault) {
             if (!untaken_)
                 facts.fault = std::make_shared<TypeFault>(TypeFault{fault.rule, fault.cause});
-            content = false;
+            accepted = false;
             doubtful_ = true;
             context_.counted = false;
             results.resize(node.results.size());
@@ -316,9 +318,9 @@ private:
         const bool doubtful = doubtful_;
         for (std::size_t i = 0; i < results.size(); ++i) {
             doubtful_ = doubtful;
-            settle(node.results[i], std::move(results[i]), Origin::Result);
+            assign(node.results[i], std::move(results[i]), Origin::Result);
         }
-        return content;
+        return accepted;
     }
 
     SharedValue factsFor(ValueId value, Datum datum, Origin origin)
@@ -326,32 +328,32 @@ private:
         const Type& declared = graph_.value(value).type;
         const bool isSource = origin == Origin::Source || origin == Origin::Literal;
         const bool mayBePlain = (origin == Origin::Source || origin == Origin::Result)
-            && graph_.dialect() != Dialect::Concrete && (declared.isTensor() || !declared.isKnown());
-        Precedents::Settling settling{std::move(datum), hashOf(declared), doubtful_, isSource};
-        if (!mayBePlain || !(settling.datum.isTensor() || settling.datum.isUnknown())
-            || settling.datum.tensor().hasCells())
-            return workOut(std::move(settling), declared, false);
-        SharedValue& known = precedents()[settling];
+            && !traitsOf(graph_).encryptsTypes && (declared.isTensor() || !declared.isKnown());
+        Precedents::Settling key{std::move(datum), hashOf(declared), doubtful_, isSource};
+        if (!mayBePlain || !(key.datum.isTensor() || key.datum.isUnknown()) || key.datum.tensor().hasCells())
+            return makeFacts(std::move(key), declared, false);
+        key.declared = declared;
+        SharedValue& known = memo()[key];
         if (!known)
-            known = workOut(std::move(settling), declared, true);
+            known = makeFacts(std::move(key), declared, true);
         return known;
     }
 
-    SharedValue workOut(Precedents::Settling settling, const Type& declared, bool mayBePlain) const
+    SharedValue makeFacts(Precedents::Settling key, const Type& declared, bool mayBePlain) const
     {
-        ValueFacts facts{.datum = std::move(settling.datum), .declaredHash = settling.declaredHash};
+        ValueFacts facts{
+            .datum = std::move(key.datum), .declaredHash = key.declaredHash, .declared = std::move(key.declared)};
         Datum& datum = facts.datum;
         facts.type = datum.type();
-        const bool consults =
-            declared.isKnown() && (settling.isSource || types_.annotations_ == Types::Annotations::FillIn);
-        facts.doubtful = settling.doubtful || (consults && contradicts(facts.type, declared));
+        const bool consults = declared.isKnown() && (key.isSource || types_.annotations_ == Types::Annotations::FillIn);
+        facts.doubtful = key.doubtful || (consults && contradicts(facts.type, declared));
         const bool isWhole = facts.type.isTensor() && facts.type.dtype != DType::Unknown && facts.type.cellCount();
         if (consults && !facts.doubtful && !isWhole) {
             datum = filledIn(datum, Datum::of(declared));
             const bool saysMore = datum.isUnknown() || datum.isText() || declared.kind == Type::Kind::List;
             facts.type = saysMore ? declared : datum.type();
         }
-        if (graph_.dialect() == Dialect::Concrete && facts.type.isTensor()) {
+        if (traitsOf(graph_).encryptsTypes && facts.type.isTensor()) {
             facts.type.encrypted = encrypted_ || declared.encrypted;
             facts.type.bits = isInteger(facts.type.dtype) ? declared.bits : 0;
             facts.type.unsignedBits = facts.type.bits > 0 && declared.unsignedBits;
@@ -362,12 +364,12 @@ private:
     }
 
     /// These two return whether anything changed.
-    bool settle(ValueId value, Datum datum, Origin origin)
+    bool assign(ValueId value, Datum datum, Origin origin)
     {
-        return graph_.contains(value) && adopt(value, factsFor(value, std::move(datum), origin));
+        return graph_.contains(value) && store(value, factsFor(value, std::move(datum), origin));
     }
 
-    bool adopt(ValueId value, const SharedValue& facts)
+    bool store(ValueId value, const SharedValue& facts)
     {
         const SharedValue& old = types_.values_[value.index];
         if (old == facts || (old && *old == *facts))

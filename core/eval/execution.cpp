@@ -1,8 +1,10 @@
 #include "core/eval/execution.h"
 
 #include "core/base/error.h"
+#include "core/ir/dialect.h"
 #include "core/ir/names.h"
 #include "core/ir/traversal.h"
+#include "core/ops/conventions.h"
 
 #include <fmt/core.h>
 
@@ -38,7 +40,7 @@ private:
 bool isSource(const Graph& graph, NodeId id)
 {
     const Node& node = graph.node(id);
-    return node.kind == NodeKind::Call ? node.op == "prim::GetAttr" : node.kind != NodeKind::Output;
+    return node.kind == NodeKind::Call ? ops::readsAttribute(node) : node.kind != NodeKind::Output;
 }
 
 void refusing(const std::function<void()>& job)
@@ -51,8 +53,6 @@ void refusing(const std::function<void()>& job)
         throw Unevaluable("it needs a value that is not known");
     } catch (const std::bad_alloc&) {
         throw Unevaluable("the system is out of memory");
-    } catch (const std::logic_error&) {
-        throw Unevaluable("an argument is out of range");
     }
 }
 
@@ -87,7 +87,7 @@ Datum Execution::get(ValueId value)
                                       graph_.contains(value) ? graph_.value(value).name : "an operand"));
     const Node& node = graph_.node(producer);
     Datum datum;
-    if (graph_.dialect() != Dialect::Onnx && node.bodies.empty()
+    if (traitsOf(graph_).parametersAreAttributes && node.bodies.empty()
         && (node.kind == NodeKind::Parameter || node.kind == NodeKind::Call)) {
         const std::string path = fmt::format("{}/{}", node.kind == NodeKind::Call ? 0 : graph_.blockOf(producer).index,
                                              ops::parameterPath(graph_, value));
@@ -137,9 +137,9 @@ void Execution::execute(NodeId id)
     }
 }
 
-std::vector<Execution::Turn> Execution::planOf(const std::vector<NodeId>& nodes) const
+std::vector<Execution::Task> Execution::planOf(const std::vector<NodeId>& nodes) const
 {
-    std::vector<Turn> plan(nodes.size());
+    std::vector<Task> plan(nodes.size());
     std::unordered_set<ValueId> seen;
     for (std::size_t i = nodes.size(); i-- > 0;) {
         plan[i].node = nodes[i];
@@ -156,7 +156,7 @@ std::vector<Execution::Turn> Execution::planOf(const std::vector<NodeId>& nodes)
     return plan;
 }
 
-void Execution::follow(const std::vector<Turn>& plan)
+void Execution::follow(const std::vector<Task>& plan)
 {
     for (std::size_t i = 0; i < plan.size(); ++i) {
         if (depth_ <= 1)

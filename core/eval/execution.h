@@ -28,13 +28,13 @@ public:
     ops::Array state(const std::string& path, const ops::Array& type, ops::Role role) override;
 
 private:
-    struct Turn {
+    struct Task {
         NodeId node;
         std::vector<ValueId> expiring;
     };
 
-    std::vector<Turn> planOf(const std::vector<NodeId>& nodes) const;
-    void follow(const std::vector<Turn>& plan);
+    std::vector<Task> planOf(const std::vector<NodeId>& nodes) const;
+    void follow(const std::vector<Task>& plan);
     void observe(NodeId node, ValueId value, const ops::Datum& datum) const;
 
     const Graph& graph_;
@@ -44,9 +44,13 @@ private:
     std::unordered_map<ValueId, ops::Datum> values_;
     /// By path, since two reads of one attribute are one storage.
     std::unordered_map<std::string, ops::Datum> attributes_;
-    std::unordered_map<BlockId, std::vector<Turn>> plans_;
+    std::unordered_map<BlockId, std::vector<Task>> plans_;
     int depth_ = 0;
 };
+
+/// Runs the whole graph in a Context of its own, and returns its flattened outputs.
+std::vector<Attribute> outputsOf(const Graph& graph, Feed& feed, const Inputs& inputs, const Progress& progress,
+                                 const Observer& observer);
 
 /// Whether the node's result is fed rather than computed.
 bool isSource(const Graph& graph, NodeId node);

@@ -2,6 +2,7 @@
 
 #include "core/base/error.h"
 #include "core/eval/npy.h"
+#include "core/ir/dialect.h"
 #include "core/ir/names.h"
 #include "core/ir/traversal.h"
 #include "core/ops/array/layout.h"
@@ -81,7 +82,7 @@ std::optional<Datum> Feed::given(const Graph& graph, NodeId id) const
     if (declared.kind == Type::Kind::Scalar)
         return ops::cast(ops::reshape(array, {}), declared.dtype == DType::Unknown ? array.dtype() : declared.dtype)
             .asWeak();
-    if ((graph.dialect() == Dialect::Concrete && declared.dtype != DType::Unknown)
+    if ((traitsOf(graph).encryptsTypes && declared.dtype != DType::Unknown)
         || isSavedAs(declared.dtype, tensor->dtype()))
         return ops::cast(array, declared.dtype);
     if (contradicts(declared, tensor->type())) {
@@ -156,7 +157,7 @@ Datum Feed::madeUp(const std::string& name, const Datum& type, const Graph& grap
         recipe =
             recipes_.emplace(name, recipeFor(name, staticType(name, known, graph, value), graph, types(), value)).first;
     }
-    return cook(recipe->second).asWeak(type.isNumber());
+    return makeArray(recipe->second).asWeak(type.isNumber());
 }
 
 Array Feed::staticType(const std::string& name, Array type, const Graph& graph, ValueId value)
@@ -174,7 +175,7 @@ Array Feed::staticType(const std::string& name, Array type, const Graph& graph, 
     return Array::typed(type.dtype(), std::move(dims));
 }
 
-Array Feed::cook(const Recipe& recipe)
+Array Feed::makeArray(const Recipe& recipe)
 {
     Array array = randomArray(recipe, inputs_.seed + options_.trial, options_.faint);
     cellsMadeUp_ += array.count().number();
@@ -191,7 +192,7 @@ Array Feed::state(const std::string& path, const Array& type, ops::Role role)
         unreadParameters_.erase(path);
     else
         unreadParameters_.insert(path);
-    return cook(recipes_.insert_or_assign(path, recipeFor(path, type, role)).first->second);
+    return makeArray(recipes_.insert_or_assign(path, recipeFor(path, type, role)).first->second);
 }
 
 void Feed::turnTo(const Graph& graph)

@@ -40,7 +40,7 @@ private:
     std::optional<ops::Datum> given(const Graph& graph, NodeId node) const;
     ops::Datum madeUp(const std::string& name, const ops::Datum& type, const Graph& graph, ValueId value);
     ops::Array staticType(const std::string& name, ops::Array type, const Graph& graph, ValueId value);
-    ops::Array cook(const Recipe& recipe);
+    ops::Array makeArray(const Recipe& recipe);
     void noteSymbols();
 
     const Inputs& inputs_;

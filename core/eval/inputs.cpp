@@ -3,6 +3,7 @@
 #include "core/base/error.h"
 #include "core/eval/npy.h"
 #include "core/formats/onnx/onnx.h"
+#include "core/ir/dialect.h"
 #include "core/ir/graph_builder.h"
 #include "core/ir/traversal.h"
 #include "core/ops/call.h"
@@ -20,7 +21,7 @@ void loadNumbered(const std::filesystem::path& folder, const Graph& graph, Input
     std::size_t position = 0;
     for (const NodeId id : inputsOf(graph)) {
         const Node& node = graph.node(id);
-        if (!node.result() || (graph.dialect() == Dialect::Onnx && node.storedValue() != nullptr))
+        if (!node.result() || (traitsOf(graph).parametersAreConstants && node.storedValue() != nullptr))
             continue;
         const Value& value = graph.value(node.result());
         const std::filesystem::path file = folder / fmt::format("input_{}.pb", position++);
@@ -77,7 +78,7 @@ const Tensor* findInput(const Inputs& inputs, const Graph& graph, NodeId id)
     // TorchScript calls its argument x "x.1", and FX renames an argument that would hide a builtin.
     const Attribute* target = findArgument(node.declared, "target");
     const std::string original(target != nullptr ? target->asText().value_or("") : "");
-    const std::string plain = graph.dialect() == Dialect::TorchScript ? name.substr(0, name.find('.')) : original;
+    const std::string plain = traitsOf(graph).suffixesInputs ? name.substr(0, name.find('.')) : original;
     const std::string path = ops::parameterPath(graph, node.result());
     for (const std::string& key : {node.name, isInput ? name : path, isInput ? plain : name}) {
         if (const auto found = inputs.tensors.find(key); !key.empty() && found != inputs.tensors.end())
@@ -99,7 +100,7 @@ Graph attachInputs(Graph graph, const Inputs& inputs)
             continue;
         Value value = original.value(node.result());
         const bool isParameter = ops::isParameter(original, node.result());
-        const bool isConverted = value.type.kind == Type::Kind::Scalar || original.dialect() == Dialect::Concrete
+        const bool isConverted = value.type.kind == Type::Kind::Scalar || traitsOf(original).encryptsTypes
             || isSavedAs(value.type.dtype, tensor->dtype());
         // A pass may have reshaped a parameter since its values were saved.
         if (isConverted || (isParameter && contradicts(value.type, tensor->type())))

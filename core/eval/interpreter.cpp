@@ -2,7 +2,6 @@
 
 #include "core/analysis/bodies.h"
 #include "core/base/error.h"
-#include "core/eval/check.h"
 #include "core/eval/execution.h"
 #include "core/ir/names.h"
 #include "core/ir/traversal.h"
@@ -22,15 +21,6 @@ std::vector<Attribute> attributesOf(const ops::Data& data)
     for (const ops::Datum& datum : data)
         attributes.push_back(datum.toAttribute());
     return attributes;
-}
-
-std::vector<Attribute> outputsOf(const Graph& graph, Feed& feed, const Inputs& inputs, const Progress& progress,
-                                 const Observer& observer)
-{
-    const ops::Context context(graph.dialect(), inputs.memoryLimit, progress);
-    std::vector<Attribute> outputs;
-    refusing([&] { outputs = attributesOf(ops::flattened(Execution(graph, feed, observer).run(Graph::root, {}))); });
-    return outputs;
 }
 
 /// The top-level node that has to run for `value` to be made.
@@ -60,16 +50,16 @@ std::vector<NodeId> scheduleUpTo(const Graph& graph, NodeId last)
     return schedule;
 }
 
-std::string producerOfOutput(const Graph& graph, std::size_t index, std::size_t count)
-{
-    const std::vector<Attribute> leaves = outputLeaves(graph);
-    const auto slot =
-        leaves.size() == count ? leaves[index].asSlot() : (leaves.size() == 1 ? leaves[0].asSlot() : std::nullopt);
-    const NodeId producer = slot ? graph.producer(graph.node(graph.output()).operands.at(*slot)) : NodeId();
-    return qualifiedName(graph, producer ? producer : graph.output());
-}
-
 } // namespace
+
+std::vector<Attribute> outputsOf(const Graph& graph, Feed& feed, const Inputs& inputs, const Progress& progress,
+                                 const Observer& observer)
+{
+    const ops::Context context(graph.dialect(), inputs.memoryLimit, progress);
+    std::vector<Attribute> outputs;
+    refusing([&] { outputs = attributesOf(ops::flattened(Execution(graph, feed, observer).run(Graph::root, {}))); });
+    return outputs;
+}
 
 std::vector<Attribute> evaluate(const Graph& graph, const Inputs& inputs, const Progress& progress,
                                 const Observer& observer)
@@ -116,35 +106,6 @@ std::vector<Attribute> evaluateNode(const Graph& graph, NodeId node, const std::
         attributes = attributesOf(results);
     });
     return attributes;
-}
-
-Comparison compareGraphs(const Graph& before, const Graph& after, const Inputs& inputs, const Progress& progress,
-                         const Observer& observeBefore, const Observer& observeAfter)
-{
-    try {
-        Execution::requireEvaluable(before, before.nodes().toVector());
-        Execution::requireEvaluable(after, after.nodes().toVector());
-        Feed feed(inputs, before, nullptr, {});
-        const std::vector<Attribute> expected = outputsOf(before, feed, inputs, progress, observeBefore);
-        feed.turnTo(after);
-        const std::vector<Attribute> actual = outputsOf(after, feed, inputs, progress, observeAfter);
-        if (expected.size() != actual.size())
-            return Comparison::notChecked(
-                fmt::format("the graphs have {} and {} outputs", expected.size(), actual.size()));
-        Comparison total{Comparison::Verdict::Same};
-        for (std::size_t i = 0; i < expected.size(); ++i) {
-            Comparison next = compare(expected[i], actual[i]);
-            if (next.different())
-                next.node = producerOfOutput(after, i, actual.size());
-            accumulate(total, next);
-        }
-        if (const std::string forsaken = feed.forsakenParameter(); total.different() && !forsaken.empty())
-            return Comparison::notChecked(
-                fmt::format("{} may have been folded into weights whose values are not given", forsaken));
-        return total;
-    } catch (const Unevaluable& refusal) {
-        return Comparison::notChecked(refusal.what());
-    }
 }
 
 } // namespace fuselens::eval

@@ -53,7 +53,7 @@ Tensor::Extents shapeOf(std::string_view text)
 
 Tensor withAxesReversed(const Tensor& tensor)
 {
-    const ops::Context evaluation(Dialect::Fx, std::numeric_limits<std::size_t>::max(), {});
+    const ops::Context evaluation = ops::plainEvaluation();
     ops::Ints order;
     for (std::size_t axis = tensor.shape().size(); axis-- > 0;)
         order.push_back(static_cast<std::int64_t>(axis));

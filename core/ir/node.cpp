@@ -1,18 +1,10 @@
 #include "core/ir/node.h"
 
 #include <algorithm>
-#include <array>
 #include <tuple>
 #include <utility>
 
 namespace fuselens {
-
-namespace {
-
-/// In the order of Dialect.
-constexpr std::array<std::string_view, 5> dialectNames{"fx", "torchscript", "jit2017", "onnx", "concrete"};
-
-} // namespace
 
 const std::string& Node::ownName() const
 {
@@ -53,19 +45,6 @@ bool Node::operator==(const Node& other) const
     };
     const bool sameModule = module && other.module ? *module == *other.module : module == other.module;
     return sameModule && fields(*this) == fields(other);
-}
-
-std::string_view nameOf(Dialect dialect)
-{
-    return dialectNames.at(static_cast<std::size_t>(dialect));
-}
-
-std::optional<Dialect> dialectNamed(std::string_view name)
-{
-    const auto* const found = std::ranges::find(dialectNames, name);
-    if (found == dialectNames.end())
-        return std::nullopt;
-    return static_cast<Dialect>(found - dialectNames.begin());
 }
 
 } // namespace fuselens

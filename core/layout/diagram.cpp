@@ -2,7 +2,7 @@
 
 #include "core/ir/names.h"
 #include "core/ir/traversal.h"
-#include "core/ops/call.h"
+#include "core/ops/conventions.h"
 
 #include <algorithm>
 
@@ -11,8 +11,7 @@ namespace fuselens::layout {
 bool Diagram::isInlined(NodeId node) const
 {
     const Node& record = graph_.node(node);
-    static const Symbol attributeRead("prim::GetAttr");
-    if (record.kind == NodeKind::Call && record.op != attributeRead)
+    if (record.kind == NodeKind::Call && !ops::readsAttribute(record))
         return false;
     if (record.results.size() != 1 || !record.bodies.empty() || graph_.useCount(record.result()) == 0)
         return false;

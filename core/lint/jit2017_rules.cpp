@@ -12,6 +12,9 @@ namespace fuselens::lint {
 
 namespace {
 
+using formats::jit::NodeRole;
+using formats::jit::roleOf;
+
 class NodeCheck {
 public:
     NodeCheck(const Graph& graph, NodeId id, std::vector<Finding>& found)
@@ -50,10 +53,10 @@ private:
             report("constant-no-inputs",
                    fmt::format("{} is a Constant, yet has {}.", label(id_), counted(node_.operands.size(), "operand")),
                    0, graph_.producer(node_.operands.front()));
-        if (node_.kind == NodeKind::Call && (node_.op == "Param" || node_.op == "Return"))
+        if (node_.kind == NodeKind::Call && (roleOf(node_) == NodeRole::Param || roleOf(node_) == NodeRole::Return))
             report("no-param-or-return-in-body",
                    fmt::format("{} is a {} among the nodes; it belongs {}.", label(id_), node_.op.view(),
-                               node_.op == "Param" ? "in the graph's inputs" : "at the graph's end"));
+                               roleOf(node_) == NodeRole::Param ? "in the graph's inputs" : "at the graph's end"));
     }
 
     /// A graph's inputs are one sequence of stages, and its other nodes another. A group takes its inputs in any order.
@@ -75,7 +78,8 @@ private:
     /// A Python op's `cconv` has a letter for each argument: t for a tensor, s for a scalar.
     void checkConvention()
     {
-        const Attribute* declared = node_.op.view().starts_with('^') ? findArgument(node_.arguments, "cconv") : nullptr;
+        const Attribute* declared =
+            roleOf(node_) == NodeRole::PythonOp ? findArgument(node_.arguments, "cconv") : nullptr;
         if (declared == nullptr)
             return;
         const std::string_view letters = declared->asText().value_or("?");
@@ -109,12 +113,12 @@ private:
                    slot, producer);
 
         const Attribute* selection = producer ? nullptr : findArgument(value.declared, formats::jit::firstSelectionKey);
-        if (selection != nullptr && node_.op != "Select")
+        if (selection != nullptr && roleOf(node_) != NodeRole::Select)
             report("multi-only-through-select",
                    fmt::format("{} reads %{}, the whole tuple, instead of a result of it such as %{}.", label(id_),
                                value.name, selection->asText().value_or("")),
                    slot);
-        if (producer && node_.op == "Select")
+        if (producer && roleOf(node_) == NodeRole::Select)
             report("multi-only-through-select",
                    fmt::format("{} selects from %{}, which is no tuple.", label(id_), value.name), slot, producer);
     }

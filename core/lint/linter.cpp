@@ -2,6 +2,7 @@
 
 #include "core/analysis/types.h"
 #include "core/formats/formats.h"
+#include "core/ir/dialect.h"
 #include "core/ir/traversal.h"
 #include "core/lint/definitions.h"
 #include "core/lint/name_index.h"
@@ -93,7 +94,7 @@ private:
 
     void addAround(const Edit::OfNode& change, std::vector<NodeId>& stale, std::vector<ValueId>& refiled) const
     {
-        const bool is2017 = graph_.dialect() == Dialect::Jit2017;
+        const bool checksUseLists = traitsOf(graph_).printsUseLists;
         const bool moved = change.from != change.to;
         const bool inPlace = !moved && change.before && change.after && change.before->results == change.after->results
             && change.before->name == change.after->name;
@@ -104,11 +105,11 @@ private:
         }
         stale.push_back(graph_.next(change.id));
         for (const Node* version : {change.before.get(), change.after.get()}) {
-            if (version == nullptr || (inPlace && !is2017))
+            if (version == nullptr || (inPlace && !checksUseLists))
                 continue;
             for (const ValueId result : version->results) {
                 refiled.push_back(result);
-                addUsers(result, is2017, stale);
+                addUsers(result, checksUseLists, stale);
             }
             // The order of a captured value and its user is that of the value and the user's owner.
             for (const BlockId body : version->bodies) {
@@ -140,7 +141,7 @@ private:
         checkDefinitions(graph_, id, budget, found);
         names_.check(id, found);
         checkSignature(subject_, id, found);
-        if (graph_.dialect() == Dialect::Jit2017)
+        if (traitsOf(graph_).printsUseLists)
             checkJit2017(subject_, id, found);
         if (found.empty())
             checkTypes(subject_, id, found);

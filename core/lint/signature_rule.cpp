@@ -1,9 +1,11 @@
 // group-signature: a nested graph takes and gives what its call does.
 
 #include "core/base/wording.h"
+#include "core/ir/dialect.h"
 #include "core/ir/names.h"
 #include "core/ir/traversal.h"
 #include "core/lint/rules.h"
+#include "core/ops/conventions.h"
 
 #include <fmt/core.h>
 
@@ -12,28 +14,6 @@
 namespace fuselens::lint {
 
 namespace {
-
-/// How many values a call hands to its body, and how many it expects back.
-struct Arity {
-    std::size_t inputs = 0;
-    std::size_t results = 0;
-};
-
-std::optional<Arity> arityOf(const Node& node)
-{
-    if (node.callsBody())
-        return Arity{node.operands.size(), node.results.size()};
-    const auto positional = static_cast<std::size_t>(
-        std::ranges::count_if(node.arguments, [](const Argument& argument) { return argument.name.empty(); }));
-    if (node.op == "prim::If" || node.op == "If")
-        return Arity{0, node.results.size()};
-    // A loop's body also takes the turn's number, and also gives whether to go on.
-    if (node.op == "prim::Loop" && positional >= 2)
-        return Arity{positional - 1, node.results.size() + 1};
-    if (node.op == "Loop" && positional >= 2)
-        return Arity{positional, node.results.size() + 1};
-    return std::nullopt;
-}
 
 class SignatureCheck {
 public:
@@ -64,7 +44,7 @@ public:
         const NodeId output = graph_.output(body_);
         const std::vector<Attribute> leaves = outputLeaves(graph_, body_);
         // A function's results may be taken as one tuple, or in part.
-        if (!output || (isSubroutine() && (graph_.dialect() == Dialect::Fx || expected < leaves.size())))
+        if (!output || (isSubroutine() && (traitsOf(graph_).resultsAreOneTuple || expected < leaves.size())))
             return;
         if (leaves.size() != expected) {
             report(fmt::format("needs {} from a body that returns {}", counted(expected, "value"), leaves.size()),
@@ -112,7 +92,7 @@ void checkSignature(const Subject& subject, NodeId id, std::vector<Finding>& fou
     const Node& node = subject.graph.node(id);
     if (node.bodies.empty())
         return;
-    if (const auto arity = arityOf(node)) {
+    if (const auto arity = ops::bodyArityOf(node)) {
         for (const BlockId body : node.bodies) {
             const SignatureCheck check(subject.graph, id, body, found);
             check.checkInputs(arity->inputs);

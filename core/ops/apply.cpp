@@ -1,4 +1,6 @@
 #include "core/base/error.h"
+#include "core/base/internal_error.h"
+#include "core/ir/dialect.h"
 #include "core/ops/args.h"
 #include "core/ops/array/cellwise.h"
 #include "core/ops/array/layout.h"
@@ -147,9 +149,8 @@ Datum infer(const Args& args, const std::function<Datum(ValueId)>& datumOf)
     } catch (const Fault& fault) {
         if (fault.rule != "calling-convention" || !isScriptBuiltin(args.call().graph(), args.call().node()))
             throw;
-    } catch (const Undecided&) {
-    } catch (const Unevaluable&) {
-    } catch (const std::out_of_range&) {
+    } catch (const Undecided&) {   // The rule needs something that inference does not know.
+    } catch (const Unevaluable&) { // It is legal, but has no kernel here.
     }
     context().counted = context().counted && args.call().has(View | Bookkeeping);
     return vagueResult(args);
@@ -178,6 +179,8 @@ Datum applyOperator(const Call& call, const std::function<Datum(ValueId)>& datum
         if (call.has(ControlFlow) && context().evaluating())
             throw;
         throw Fault{fault.rule, fmt::format("{}: {}.", describe(args), fault.cause)};
+    } catch (const std::logic_error& bug) {
+        throw InternalError(fmt::format("the rule for {} failed: {}", describe(args), bug.what()));
     }
 }
 
@@ -208,7 +211,8 @@ Data apply(const Call& call, const std::function<Datum(ValueId)>& datumOf, Machi
         results = applyBody(call.node(), datumOf, machine);
     } else {
         Datum result = applyOperator(call, datumOf, machine);
-        const bool spreads = count > 1 || (result.kind() == Datum::Kind::Results && context().dialect != Dialect::Fx);
+        const bool spreads =
+            count > 1 || (result.kind() == Datum::Kind::Results && !traitsOf(context().dialect).resultsAreOneTuple);
         if (spreads && result.isSequence())
             results = result.items();
         else

@@ -1,5 +1,7 @@
 #include "core/ops/args.h"
 
+#include "core/ir/dialect.h"
+
 #include <fmt/core.h>
 
 namespace fuselens::ops {
@@ -59,7 +61,7 @@ DType Args::dtype(std::string_view name, DType fallback) const
     if (datum.isText())
         return dtypeSpelled(datum.string(), context().dialect).value_or(fallback);
     if (datum.kind() == Datum::Kind::Int && datum.size().isNumber()) {
-        const bool isDevice = context().dialect == Dialect::Fx;
+        const bool isDevice = traitsOf(context().dialect).dtypeSpelling == DTypeSpelling::TorchWord;
         return dtypeCoded(datum.size().code(), call_).value_or(isDevice ? fallback : DType::Unknown);
     }
     return datum.isNone() ? fallback : DType::Unknown;

@@ -1,4 +1,5 @@
 #include "core/base/wording.h"
+#include "core/ir/dialect.h"
 #include "core/ops/spelling.h"
 
 #include <fmt/core.h>
@@ -203,7 +204,7 @@ private:
 
     bool gathers(const Attribute& first, std::size_t count) const
     {
-        return graph_.dialect() != Dialect::TorchScript && !first.isSequence() && (count > 1 || !first.asSlot());
+        return (*traitsOf(graph_).listOperator).empty() && !first.isSequence() && (count > 1 || !first.asSlot());
     }
 
     Fit placeKeyword(const Signature& signature, const Argument& argument)

@@ -1,5 +1,6 @@
 #include "core/ops/call.h"
 
+#include "core/ir/dialect.h"
 #include "core/ops/array/storage.h"
 #include "core/ops/cells.h"
 #include "core/ops/table.h"
@@ -165,7 +166,7 @@ std::optional<DType> Call::dtype(std::string_view name) const
 
 std::optional<DType> dtypeSpelled(std::string_view word, Dialect dialect)
 {
-    if (dialect == Dialect::Concrete) {
+    if (traitsOf(dialect).dtypeSpelling == DTypeSpelling::NumPyWord) {
         // Concrete has integers of one kind, whatever their printed width.
         if (word.starts_with("int") || word.starts_with("uint") || word.starts_with("bool") || word == "longlong")
             return DType::I64;
@@ -180,7 +181,8 @@ std::optional<DType> dtypeCoded(std::int64_t code, const Call& call)
     if (call.signature()->space == "onnx")
         return dtypeOfOnnxCode(code);
     // In Python a number in this place is a device.
-    return call.graph().dialect() == Dialect::Fx ? std::nullopt : dtypeOfScalarTypeCode(code);
+    return traitsOf(call.graph()).dtypeSpelling == DTypeSpelling::TorchWord ? std::nullopt
+                                                                            : dtypeOfScalarTypeCode(code);
 }
 
 } // namespace fuselens::ops

@@ -34,6 +34,8 @@ struct Signature;
 /// The weights of a Form::Module call are no operands, so those arguments are absent; its settings are arguments.
 class Call {
 public:
+    static constexpr std::size_t mostArguments = 24;
+
     /// Null for an opaque call, for a fused node and for any node that is no Call.
     const Definition* definition() const { return meaning_.definition; }
     /// The definition's name, or empty.
@@ -92,7 +94,6 @@ public:
 
 private:
     friend class Binder;
-    static constexpr std::size_t mostArguments = 24;
 
     const Graph* graph_ = nullptr;
     const Node* node_ = nullptr;

@@ -83,15 +83,20 @@ Tensor Array::toTensor() const
     return {dtype_, shape(), std::move(bytes)};
 }
 
+Context plainEvaluation()
+{
+    return {Dialect::Fx, noLimit, {}};
+}
+
 std::vector<double> cellsOf(const Tensor& tensor)
 {
-    const Context evaluation(Dialect::Fx, noLimit, {});
+    const Context evaluation = plainEvaluation();
     return Array::from(tensor).reals();
 }
 
 Tensor tensorOf(DType dtype, Tensor::Extents shape, const std::vector<double>& cells)
 {
-    const Context evaluation(Dialect::Fx, noLimit, {});
+    const Context evaluation = plainEvaluation();
     return Array::of(dtype, dimsOf(shape), cells).toTensor();
 }
 

@@ -6,6 +6,11 @@
 
 namespace fuselens::ops {
 
+class Context;
+
+/// For moving and converting elements outside any graph, which no dialect affects. It has no limit on memory.
+Context plainEvaluation();
+
 /// The cells in row-major order. Throws Unevaluable if they are elided, or are no real numbers.
 std::vector<double> cellsOf(const Tensor& tensor);
 

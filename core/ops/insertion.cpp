@@ -1,6 +1,8 @@
 #include "core/ops/insertion.h"
 
 #include "core/base/error.h"
+#include "core/base/text.h"
+#include "core/ir/dialect.h"
 #include "core/ops/cells.h"
 #include "core/ops/spelling.h"
 
@@ -15,19 +17,7 @@ namespace {
 
 std::vector<std::string_view> spacesOf(Dialect dialect)
 {
-    switch (dialect) {
-    case Dialect::Fx:
-        return {"torch", "op", "F"};
-    case Dialect::TorchScript:
-        return {"script", "torch", "prim"};
-    case Dialect::Jit2017:
-        return {"jit", "torch"};
-    case Dialect::Onnx:
-        return {"onnx"};
-    case Dialect::Concrete:
-        break;
-    }
-    return {"np"};
+    return pieces(traitsOf(dialect).newCallSpaces, ' ');
 }
 
 bool takes(const Signature& signature, const Arguments& arguments)
@@ -168,11 +158,17 @@ private:
     {
         const std::optional<DType> dtype =
             parameter.name == "dtype" ? dtypeNamed(value.asText().value_or("")) : std::nullopt;
-        if (!dtype || dialect_ == Dialect::Fx)
-            return value;
-        if (dialect_ == Dialect::Concrete)
+        switch (dtype ? *traitsOf(dialect_).dtypeSpelling : DTypeSpelling::TorchWord) {
+        case DTypeSpelling::NumPyWord:
             return Attribute::word(isFloat(*dtype) ? infoOf(*dtype).torchName : "int_");
-        return Attribute::integer(dialect_ == Dialect::Onnx ? infoOf(*dtype).onnxCode : infoOf(*dtype).scalarTypeCode);
+        case DTypeSpelling::OnnxCode:
+            return Attribute::integer(infoOf(*dtype).onnxCode);
+        case DTypeSpelling::ScalarTypeCode:
+            return Attribute::integer(infoOf(*dtype).scalarTypeCode);
+        case DTypeSpelling::TorchWord:
+            break;
+        }
+        return value;
     }
 
     void addArgument(const Parameter& parameter, const Attribute& value)
@@ -184,16 +180,16 @@ private:
         } else if (isDefault) {
             skipped_ += 1;
         } else if (parameter.gathers && value.isSequence()
-                   && (dialect_ != Dialect::Fx || (!aten_ && signature_.name == "einsum"))) {
+                   && (!traitsOf(dialect_).pythonCalls || (!aten_ && signature_.name == "einsum"))) {
             node_.arguments.insert(node_.arguments.end(), value.items().begin(), value.items().end());
-        } else if (dialect_ == Dialect::Onnx && !parameter.afterSlash) {
+        } else if (traitsOf(dialect_).inputsPrecedeAttributes && !parameter.afterSlash) {
             node_.arguments.resize(node_.arguments.size() + std::exchange(skipped_, 0));
             node_.arguments.push_back({{}, asOperand(value)});
         } else if (dialect_ == Dialect::Concrete && (parameter.name == "input" || parameter.name == "other")) {
             node_.arguments.push_back({{}, asOperand(value)});
         } else {
             const bool isPositional =
-                dialect_ == Dialect::Fx ? !parameter.fallback || (isOperand && skipped_ == 0) : isOperand;
+                traitsOf(dialect_).pythonCalls ? !parameter.fallback || (isOperand && skipped_ == 0) : isOperand;
             const bool afterKeyword = !node_.arguments.empty() && !node_.arguments.back().name.empty();
             node_.arguments.push_back({isPositional && !afterKeyword ? Symbol() : Symbol(parameter.ownName), value});
         }
@@ -206,7 +202,7 @@ private:
         std::vector<std::uint32_t> slots;
         value.collectSlots(slots);
         const Attribute literal = dialect_ == Dialect::TorchScript ? value : asTensor(value);
-        const bool numbered = dialect_ != Dialect::Onnx;
+        const bool numbered = traitsOf(dialect_).numbersLiterals;
         const ValueId result =
             rewriter_.addValue({rewriter_.freshName(numbered ? "" : "constant"), typeOfLiteral(literal)});
         if (slots.empty()) {
@@ -228,7 +224,7 @@ private:
             return Attribute::tensor(Tensor::of(DType::I64, {std::ssize(*integers)}, *integers));
         if (!value.asNumber())
             return value;
-        const DType natural = value.asInt() ? DType::I64 : (dialect_ == Dialect::Onnx ? DType::F32 : DType::F64);
+        const DType natural = value.asInt() ? DType::I64 : *traitsOf(dialect_).literalFloat;
         return Attribute::tensor(
             tensorOf(numberType_ != DType::Unknown ? numberType_ : natural, {}, {*value.asNumber()}));
     }
@@ -277,8 +273,8 @@ NodeId insertConstant(Rewriter& rewriter, const Attribute& literal, ValueId resu
     if (dialect == Dialect::Fx) {
         node.kind = NodeKind::Parameter;
         node.op = Symbol(rewriter.graph().value(result).name);
-    } else if (dialect != Dialect::Concrete) {
-        node.op = Symbol(dialect == Dialect::TorchScript ? "prim::Constant" : "Constant");
+    } else {
+        node.op = Symbol(*traitsOf(dialect).constantOperator);
     }
     if (position.after)
         node.stage = rewriter.graph().node(position.after).stage;

@@ -1,28 +1,25 @@
+#include "core/base/internal_error.h"
+#include "core/base/text.h"
 #include "core/ops/table.h"
 
 #include <algorithm>
 #include <charconv>
 
+#include <fmt/core.h>
+
 namespace fuselens::ops {
 
 namespace {
 
-std::string_view trimmed(std::string_view text)
+void require(bool holds, std::string_view text, std::string_view complaint)
 {
-    text.remove_prefix(std::min(text.find_first_not_of(' '), text.size()));
-    return text.substr(0, text.find_last_not_of(' ') + 1);
+    if (!holds)
+        throw InternalError(fmt::format("in the table of operators, '{}' {}", text, complaint));
 }
 
-std::vector<std::string_view> pieces(std::string_view text, char separator)
+bool isName(std::string_view text)
 {
-    std::vector<std::string_view> found;
-    for (std::size_t start = 0; start < text.size();) {
-        const std::size_t end = std::min(text.find(separator, start), text.size());
-        if (const std::string_view piece = trimmed(text.substr(start, end - start)); !piece.empty())
-            found.push_back(piece);
-        start = end + 1;
-    }
-    return found;
+    return !text.empty() && std::ranges::all_of(text, [](unsigned char c) { return std::isalnum(c) != 0 || c == '_'; });
 }
 
 /// Removes `separator` and all after it from `text`, and returns what came after.
@@ -50,7 +47,7 @@ Attribute parseDefault(std::string_view text)
     if (std::from_chars(text.begin(), text.end(), integer).ptr == text.end())
         return Attribute::integer(integer);
     double real = 0;
-    std::from_chars(text.begin(), text.end(), real);
+    require(!text.empty() && std::from_chars(text.begin(), text.end(), real).ptr == text.end(), text, "is no default");
     return Attribute::real(real);
 }
 
@@ -64,11 +61,16 @@ Parameter parseParameter(std::string_view text, bool afterSlash)
     if (const auto fallback = cutSuffix(text, "="))
         parameter.fallback = parseDefault(*fallback);
     parameter.sharesDType = cutSuffix(text, "~").has_value();
-    if (const auto hint = cutSuffix(text, ":"))
+    if (const auto hint = cutSuffix(text, ":")) {
+        require(hint->size() == 1 && std::string_view("TNBSL").find(*hint) != std::string_view::npos, *hint,
+                "is no hint");
         parameter.hint = hint->front();
+    }
     const std::optional<std::string_view> renamed = cutSuffix(text, ">");
     parameter.ownName = text;
     parameter.name = renamed.value_or(text == "self" ? "input" : text);
+    require(isName(parameter.name) && isName(parameter.ownName), text, "is no argument's name");
+    require(!parameter.fixed || parameter.fallback, text, "is fixed, but has no value");
     return parameter;
 }
 
@@ -86,6 +88,8 @@ void parseParameters(std::string_view text, bool afterSlash, std::vector<Paramet
 void parseResults(std::string_view text, Signature& signature)
 {
     const std::vector<std::string_view> names = pieces(text, ',');
+    require(!names.empty(), text, "names no result");
+    require(names.size() > 1 || names.front() == "?" || dtypeNamed(names.front()), text, "is no dtype");
     signature.resultDType = dtypeNamed(names.front()).value_or(DType::Unknown);
     if (names.size() > 1)
         signature.resultNames.assign(names.begin(), names.end());
@@ -103,6 +107,10 @@ void parseName(std::string_view text, Signature& signature)
         signature.overload = cutSuffix(name, ".").value_or("");
     }
     signature.name = name;
+    static const auto spaces =
+        pieces("torch F method script jit op math nn prim prims np onnx quantized_decomposed", ' ');
+    require(std::ranges::count(spaces, signature.space) > 0, text, "is in no known space");
+    require(isName(name.substr(name.rfind(':') + 1)), text, "is no operator's name");
 }
 
 } // namespace
@@ -119,6 +127,9 @@ std::vector<Signature> parseSignatures(std::string_view text)
 {
     std::vector<Signature> signatures;
     for (std::string_view names : pieces(text, ';')) {
+        const std::string_view whole = names;
+        require(names.find('(') < names.find(')') && names.find(')') != std::string_view::npos, whole,
+                "lacks its parentheses");
         Signature shared;
         std::string_view parameters = cutSuffix(names, "(").value();
         std::string_view rest = cutSuffix(parameters, ")").value();
@@ -127,6 +138,9 @@ std::vector<Signature> parseSignatures(std::string_view text)
         const std::string_view settings = cutSuffix(parameters, "/").value_or("");
         parseParameters(parameters, false, shared.parameters);
         parseParameters(settings, true, shared.parameters);
+        require(shared.parameters.size() <= Call::mostArguments, whole, "has too many arguments");
+        for (std::size_t index = 0; index < shared.parameters.size(); ++index)
+            require(shared.indexOf(shared.parameters[index].name) == index, whole, "repeats an argument");
         for (const std::string_view name : pieces(names, '|'))
             parseName(name, signatures.emplace_back(shared));
     }

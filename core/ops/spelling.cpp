@@ -1,5 +1,8 @@
 #include "core/ops/spelling.h"
 
+#include "core/base/text.h"
+#include "core/ir/dialect.h"
+
 #include <algorithm>
 
 namespace fuselens::ops {
@@ -152,16 +155,10 @@ Spelling resolve(std::string_view text, Form form, Dialect dialect)
         return resolveIn({"nn"}, text.substr(text.rfind('.') + 1), false, false);
     if (form == Form::Method)
         return resolveIn({"method", "torch"}, text, false, false);
-    if (dialect == Dialect::Concrete)
-        return resolveIn({"np"}, text, false, false);
-    if (std::optional<Spelling> spelling = resolvePrefixed(text))
+    const DialectTraits& traits = traitsOf(dialect);
+    if (std::optional<Spelling> spelling = traits.readsNamespaces ? resolvePrefixed(text) : std::nullopt)
         return *spelling;
-    if (dialect == Dialect::Onnx)
-        return resolveIn({"onnx"}, text, false, false);
-    if (dialect == Dialect::Jit2017)
-        return resolveIn({"jit", "torch", "onnx"}, text, false, false);
-    // print_tabular() gives a function's name alone.
-    return resolveIn({"torch", "F", "op"}, text, false, true);
+    return resolveIn(pieces(traits.bareNameSpaces, ' '), text, false, traits.bareNamesLackOverloads);
 }
 
 struct Key {

@@ -1,5 +1,6 @@
 #include "core/ops/table.h"
 
+#include "core/base/internal_error.h"
 #include "core/ops/operators/families.h"
 
 #include <algorithm>
@@ -54,6 +55,8 @@ Table::Entry Table::add(std::string_view name, Family family, const CellRule& ce
 Table::Entry& Table::Entry::also(std::string_view signatures, Rule rule)
 {
     for (Signature& signature : parseSignatures(signatures)) {
+        if (rule == nullptr)
+            throw InternalError("in the table of operators, " + definition_.name + " has no rule");
         signature.definition = &definition_;
         signature.rule = rule;
         signature.refine = refine_;

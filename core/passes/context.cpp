@@ -29,7 +29,8 @@ bool hasSoundEdges(const Graph& graph, NodeId node)
 
 Context::Context(const Pass& pass, Graph& graph, analysis::Types& types, const Options& options,
                  const Progress& progress, const Listener& listener)
-    : pass_(pass.name), rewriter_(graph), types_(types), options_(options), progress_(progress), listener_(listener)
+    : pass_(pass.name), rewriter_(graph), types_(types), options_(options), progress_(progress), listener_(listener),
+      guards_(pass.guards)
 {
 }
 
@@ -96,7 +97,7 @@ bool Context::overrules(std::string_view guard, const std::vector<NodeId>& nodes
     };
     return (std::ranges::any_of(options_.ignoredGuards, isThisGuard)
             || std::ranges::any_of(options_.forcedRemarks, isThisRemark))
-        && canForce({.pass = pass_, .guard = Symbol(guard)});
+        && std::ranges::any_of(guards_, [&](const Guard& own) { return own.name == guard && own.forcible; });
 }
 
 void Context::remark(Refusal refusal)

@@ -66,6 +66,7 @@ private:
     std::vector<std::optional<bool>> soundness_;
     std::optional<std::vector<Refusal>> heldRemarks_;
     std::size_t stepCount_ = 0;
+    std::vector<Guard> guards_;
 };
 
 /// A group, a pattern or a lookup.

@@ -3,6 +3,7 @@
 ///     a = sin(x); b = sin(x); c = a * b    =>    a = sin(x); c = a * a
 
 #include "core/base/wording.h"
+#include "core/ir/dialect.h"
 #include "core/ir/traversal.h"
 #include "core/passes/rewriting.h"
 #include "core/passes/sentences.h"
@@ -138,7 +139,7 @@ private:
             const ValueId result = graph_.node(later).results[i];
             const bool both = returned_[graph_.node(first).results[i].index];
             const bool isNumber = context_.typeOf(result).kind == Type::Kind::Scalar;
-            if (returned_[result.index] && !isNumber && (both || graph_.dialect() == Dialect::Onnx)) {
+            if (returned_[result.index] && !isNumber && (both || traitsOf(graph_).namesOutputs)) {
                 return Refusal{wouldAlias,
                                {first, later},
                                graph_.output(graph_.blockOf(later)),

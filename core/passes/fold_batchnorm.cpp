@@ -5,12 +5,14 @@
 #include "core/base/error.h"
 #include "core/base/wording.h"
 #include "core/eval/interpreter.h"
+#include "core/ir/dialect.h"
 #include "core/ir/traversal.h"
 #include "core/ops/cells.h"
 #include "core/ops/insertion.h"
 #include "core/passes/rewriting.h"
 #include "core/passes/sentences.h"
 #include "core/passes/table.h"
+#include "core/passes/why_not.h"
 
 #include <fmt/core.h>
 
@@ -117,7 +119,7 @@ private:
                 continue;
             if (!operand)
                 return refuse(noWeights, call.id(), fmt::format("{} has no {}.", mention(graph_, call.id()), name));
-            const bool canBeGiven = graph_.dialect() == Dialect::Fx && ops::isParameter(graph_, operand);
+            const bool canBeGiven = traitsOf(graph_).textOmitsWeights && ops::isParameter(graph_, operand);
             return refuse(noWeights, graph_.producer(operand),
                           fmt::format("The value of {} is not known.{}", mention(graph_, operand),
                                       canBeGiven ? " Give it with --inputs." : ""));
@@ -130,15 +132,16 @@ private:
     {
         const Tensor::Extents& shape = weight_->shape();
         const bool isMatrix = layer_.family() == ops::Family::Matrix;
+        const bool isGemm = layer_.argument("transB") != nullptr;
         const bool transposed = isMatrix
-            ? layer_.is("addmm") || (graph_.dialect() == Dialect::Onnx && !layer_.flag("transB").value_or(false))
+            ? layer_.is("addmm") || (isGemm && !layer_.flag("transB").value_or(false))
             : layer_.name().starts_with("conv_transpose") || layer_.flag("transposed").value_or(false);
         channels_ = mean_->cellCount();
         groups_ = transposed && !isMatrix ? layer_.integer("groups").value_or(0) : 1;
         axis_ = transposed ? 1 : 0;
 
         const std::optional<Shape>& result = context_.typeOf(layer_.node().result()).shape;
-        const bool isBatched = result ? result->size() == shape.size() : !isMatrix || graph_.dialect() == Dialect::Onnx;
+        const bool isBatched = result ? result->size() == shape.size() : !isMatrix || isGemm;
         const auto perChannel = [&](const std::optional<Tensor>& tensor) {
             return !tensor
                 || (tensor->cellCount() == channels_ && !tensor->shape().empty()
@@ -192,7 +195,7 @@ private:
         Rewriter& rewriter = context_.rewriter();
         const ValueId value = addValueLike(rewriter, layer_.node().result(), suffix, tensor.type());
         const Position position = graph_.before(layer_.id());
-        if (graph_.dialect() != Dialect::Onnx || position.block != Graph::root) {
+        if (!traitsOf(graph_).parametersAreConstants || position.block != Graph::root) {
             step.produced.push_back(ops::insertConstant(rewriter, Attribute::tensor(tensor), value, position));
             return value;
         }
@@ -283,6 +286,16 @@ void run(Context& context)
         context.remark(std::move(*first));
 }
 
+std::string outsideRule(Context& context, const NodePair& pair)
+{
+    if (!context.call(pair.second).is("batch_norm"))
+        return pair.described(pair.second) + " is not a batch norm.";
+    const ops::Family family = context.call(pair.first).family();
+    if (pair.passed.empty() || (family != ops::Family::Convolution && family != ops::Family::Matrix))
+        return "The batch norm does not read a convolution or a linear layer directly.";
+    return {};
+}
+
 } // namespace
 
 Pass foldBatchNorm()
@@ -293,7 +306,8 @@ Pass foldBatchNorm()
              {trainingMode, "The batch norm uses the statistics of each batch."},
              {noWeights, "The value of a weight or a statistic is not known."},
              {otherAxis, "The batch norm does not scale the layer's output channels."}},
-            run};
+            run,
+            {outsideRule, "The layer has no weights whose values are known."}};
 }
 
 } // namespace fuselens::passes

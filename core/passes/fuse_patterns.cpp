@@ -288,7 +288,9 @@ Pass fusePatterns()
              {mutationBetween, "The chain would move across an in-place write, or a write across a read.", true},
              {stage, "The nodes are in different stages."},
              {unknownModule, "The dump does not say what class a module is."}},
-            run};
+            run,
+            {nullptr, "No rule has them in one chain, or another match claims one of them first."},
+            true};
 }
 
 } // namespace fuselens::passes

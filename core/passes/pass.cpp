@@ -1,6 +1,7 @@
 #include "core/passes/pass.h"
 
 #include "core/base/error.h"
+#include "core/base/text.h"
 #include "core/base/wording.h"
 #include "core/ir/names.h"
 #include "core/passes/context.h"
@@ -25,12 +26,6 @@ template <typename Entries> std::vector<std::string> namesIn(const Entries& entr
     return names;
 }
 
-std::string trimmed(std::string_view text)
-{
-    text.remove_prefix(std::min(text.find_first_not_of(" \t"), text.size()));
-    return std::string(text.substr(0, text.find_last_not_of(" \t") + 1));
-}
-
 const Guard* findGuard(const Pass& pass, std::string_view name)
 {
     const auto found = std::ranges::find(pass.guards, name, &Guard::name);
@@ -44,6 +39,13 @@ std::span<const Pass> allPasses()
     static const std::vector<Pass> table{
         cse(),         foldConstants(), foldBatchNorm(), fuseEinsums(), orderEinsums(), fuseScalars(),
         fuseLookups(), fusePatterns(),  fusePointwise(), unfuse(),      dce()};
+    return table;
+}
+
+std::span<const Pass> fusingPasses()
+{
+    static const std::vector<Pass> table{fusePointwise(), fusePatterns(), foldBatchNorm(),
+                                         fuseEinsums(),   fuseScalars(),  fuseLookups()};
     return table;
 }
 
@@ -70,7 +72,7 @@ std::vector<std::string> expandPassList(std::string_view list, const std::vector
     std::vector<std::string> names;
     for (std::size_t from = 0, item = 1; from < list.size(); ++item) {
         const std::size_t to = std::min(list.find(',', from), list.size());
-        const std::string name = trimmed(list.substr(from, to - from));
+        const std::string name(trimmed(list.substr(from, to - from)));
         from = to + 1;
         if (name == "default") {
             std::ranges::move(expandPassList(defaultList), std::back_inserter(names));
@@ -89,7 +91,7 @@ IgnoredGuard parseIgnoredGuard(std::string_view text)
     if (colon == std::string_view::npos)
         throw Error(fmt::format("'{}' is not PASS:GUARD, as in fuse-patterns:single-use", text));
     const Pass& pass = passNamed(trimmed(text.substr(0, colon)));
-    const std::string name = trimmed(text.substr(colon + 1));
+    const std::string name(trimmed(text.substr(colon + 1)));
     const Guard* guard = findGuard(pass, name);
     if (pass.guards.empty())
         throw Error(fmt::format("{} has no guards", pass.name));

@@ -58,15 +58,27 @@ struct Guard {
 };
 
 class Context;
+struct NodePair;
+
+/// What a fusing pass says of two nodes when it neither fuses them nor makes a Remark on them.
+struct Explanation {
+    /// Why its rule does not cover such nodes, or empty if their kinds are no reason. May be null.
+    std::string (*outsideRule)(Context& context, const NodePair& pair) = nullptr;
+    std::string_view otherwise{}; ///< For nodes of the right kinds.
+};
 
 struct Pass {
     std::string_view name;
     std::string_view summary; ///< One line.
     std::vector<Guard> guards;
     void (*run)(Context& context); ///< For runPass.
+    Explanation explanation{};
+    bool readsRules = false; ///< Whether Options::rules matter to it.
 };
 
 std::span<const Pass> allPasses();
+/// Those of them that fuse, and so are asked "why not".
+std::span<const Pass> fusingPasses();
 /// Null if there is none.
 const Pass* findPass(std::string_view name);
 /// Throws an Error that gives the nearest name.

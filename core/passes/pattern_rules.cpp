@@ -1,6 +1,6 @@
 #include "core/base/error.h"
 #include "core/base/wording.h"
-#include "core/lint/yaml_document.h"
+#include "core/base/yaml_document.h"
 #include "core/ops/definition.h"
 #include "core/passes/pass.h"
 
@@ -12,7 +12,7 @@ namespace fuselens::passes {
 
 namespace {
 
-std::string readOperator(const lint::YamlDocument& document, const YAML::Node& node)
+std::string readOperator(const YamlDocument& document, const YAML::Node& node)
 {
     std::string name = document.text(node, "an operator's name");
     if (ops::findDefinition(name) != nullptr)
@@ -23,7 +23,7 @@ std::string readOperator(const lint::YamlDocument& document, const YAML::Node& n
     throw document.error(node, unknownName("operator", name, known));
 }
 
-PatternRule readRule(const lint::YamlDocument& document, const YAML::Node& node)
+PatternRule readRule(const YamlDocument& document, const YAML::Node& node)
 {
     document.requireMap(node, "a rule", {"name", "chain", "side_inputs"});
     PatternRule rule;
@@ -66,7 +66,7 @@ const std::vector<PatternRule>& builtInRules()
 
 std::vector<PatternRule> parseRules(std::string_view text, const std::string& file)
 {
-    const lint::YamlDocument document(text, file);
+    const YamlDocument document(text, file);
     document.requireMap(document.root(), "a rule file", {"patterns"});
     std::vector<PatternRule> rules;
     for (const YAML::Node& node : document.list(document.field(document.root(), "patterns"), "rules"))

@@ -1,6 +1,8 @@
 #include "core/passes/rewriting.h"
 
+#include "core/ir/dialect.h"
 #include "core/ir/traversal.h"
+#include "core/ops/conventions.h"
 
 #include <algorithm>
 
@@ -14,8 +16,7 @@ Link linkAt(const Graph& graph, NodeId call)
         if (result != link.result && graph.useCount(result) > 0)
             link.otherReader = graph.uses(result).front().user;
     }
-    const std::string_view op = node.op.view();
-    if (op.find("native") == std::string_view::npos && op.find("with_indices") == std::string_view::npos)
+    if (!ops::mayReturnExtras(node))
         return link;
     const ops::Family family = ops::bind(graph, call).family();
     const auto selects = [&](Use use) {
@@ -39,7 +40,7 @@ Link linkAt(const Graph& graph, NodeId call)
 
 bool isListConstruction(const Graph& graph, NodeId node)
 {
-    return node && graph.node(node).op == "prim::ListConstruct" && graph.node(node).results.size() == 1;
+    return node && buildsList(graph, graph.node(node));
 }
 
 bool isReturned(const Graph& graph, ValueId value)
@@ -122,7 +123,7 @@ void setCallArgument(const ops::Call& call, Node& copy, std::string_view name, A
             return;
         }
     }
-    if (call.graph().dialect() == Dialect::Onnx && value.asSlot()) { // An optional input follows the others.
+    if (traitsOf(call.graph()).inputsPrecedeAttributes && value.asSlot()) { // An optional input follows the others.
         const auto firstAttribute = std::ranges::find_if(copy.arguments, [](auto& item) { return !item.name.empty(); });
         copy.arguments.insert(firstAttribute, {{}, std::move(value)});
         return;

@@ -1,5 +1,7 @@
 #include "core/rewrite/fresh_names.h"
 
+#include "core/ir/dialect.h"
+
 #include <algorithm>
 #include <bit>
 
@@ -31,9 +33,10 @@ FreshNames::FreshNames(const Graph& graph)
         if (graph.producer(id) || graph.useCount(id) > 0)
             file(graph.nameTag(id), id.index + 1);
     }
+    const bool hasHiddenIds = traitsOf(graph).printsUseLists;
     for (NodeId id{0}; id.index < graph.nodeCapacity(); ++id.index) {
         file(graph.nameTag(id), graph.valueCapacity() + id.index + 1);
-        if (graph.dialect() != Dialect::Jit2017 || !graph.contains(id))
+        if (!hasHiddenIds || !graph.contains(id))
             continue;
         if (const Attribute* hiddenId = findArgument(graph.node(id).declared, "id"))
             reserve(std::string(hiddenId->asText().value_or("")));

@@ -1,5 +1,6 @@
 #include "core/rewrite/outline.h"
 
+#include "core/ir/dialect.h"
 #include "core/ir/traversal.h"
 
 #include <algorithm>
@@ -223,7 +224,7 @@ bool isLiteral(const Graph& graph, NodeId node)
     const auto isConstant = [](const Node& item) {
         return item.kind == NodeKind::Constant && item.operands.empty() && item.results.size() == 1;
     };
-    if (record.op != "prim::ListConstruct" || record.results.size() != 1)
+    if (!buildsList(graph, record))
         return isConstant(record);
     // An empty list is there to be appended to.
     return !record.operands.empty() && std::ranges::all_of(record.operands, [&](ValueId item) {

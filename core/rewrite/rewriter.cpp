@@ -1,5 +1,6 @@
 #include "core/rewrite/rewriter.h"
 
+#include "core/ir/dialect.h"
 #include "core/ir/traversal.h"
 
 #include <algorithm>
@@ -113,7 +114,7 @@ std::string Rewriter::freshName(std::string_view base)
 Step Rewriter::commit(Step step, UseLists useLists)
 {
     addChanged(step);
-    if (graph_.dialect() == Dialect::Jit2017 && useLists == UseLists::Refresh)
+    if (traitsOf(graph_).printsUseLists && useLists == UseLists::Refresh)
         dropStaleUseLists();
     step.edits.assign(std::make_move_iterator(edits_.begin()), std::make_move_iterator(edits_.end()));
     edits_.clear();

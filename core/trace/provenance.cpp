@@ -16,7 +16,7 @@ bool holds(const std::vector<NodeId>& nodes, NodeId node)
 }
 
 /// Erases `nodes` from `set`, and says whether it had any.
-bool takeOut(std::set<NodeId>& set, const std::vector<NodeId>& nodes)
+bool eraseAny(std::set<NodeId>& set, const std::vector<NodeId>& nodes)
 {
     std::size_t count = 0;
     for (const NodeId node : nodes)
@@ -25,7 +25,7 @@ bool takeOut(std::set<NodeId>& set, const std::vector<NodeId>& nodes)
 }
 
 /// The nodes that stayed and took over a result of a consumed one, as a convolution does of its batch norm.
-std::vector<NodeId> absorbers(const Step& step)
+std::vector<NodeId> nodesTakingOver(const Step& step)
 {
     std::vector<NodeId> found;
     if (step.consumed.empty() || !step.produced.empty())
@@ -41,7 +41,7 @@ std::vector<NodeId> absorbers(const Step& step)
 }
 
 /// The nodes that appear when the Step is done, or undone, with those in their bodies.
-std::vector<NodeId> arrivals(const Step& step, bool forward)
+std::vector<NodeId> appearingNodes(const Step& step, bool forward)
 {
     std::vector<NodeId> found = forward ? step.produced : step.consumed;
     for (const Edit& edit : step.edits) {
@@ -73,8 +73,9 @@ Origin originOf(const std::shared_ptr<const Trace>& trace, std::size_t position,
         const bool wasFollowed = !origin.step;
         if (wasFollowed && holds(step.changed, node))
             origin.changedBy.insert(origin.changedBy.begin(), index);
-        const bool absorbed = std::ranges::any_of(absorbers(step), [&](NodeId id) { return ancestors.contains(id); });
-        if (!takeOut(ancestors, arrivals(step, true)) && !absorbed)
+        const bool absorbed =
+            std::ranges::any_of(nodesTakingOver(step), [&](NodeId id) { return ancestors.contains(id); });
+        if (!eraseAny(ancestors, appearingNodes(step, true)) && !absorbed)
             continue;
         if (wasFollowed && !ancestors.contains(node)) {
             origin.step = index;
@@ -104,9 +105,9 @@ Fate fateOf(const std::shared_ptr<const Trace>& trace, std::size_t position, Nod
         const Step& step = trace->step(index);
         if (!fate.step && holds(step.changed, node))
             fate.changedBy.push_back(index);
-        if (!takeOut(heirs, arrivals(step, false)))
+        if (!eraseAny(heirs, appearingNodes(step, false)))
             continue;
-        const std::vector<NodeId> successors = step.produced.empty() ? absorbers(step) : step.produced;
+        const std::vector<NodeId> successors = step.produced.empty() ? nodesTakingOver(step) : step.produced;
         if (!fate.step) {
             fate.step = index;
             fate.became = located(Cursor(trace, index + 1).after().graph, index + 1, successors);

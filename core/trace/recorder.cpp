@@ -1,10 +1,10 @@
 #include "core/trace/recorder.h"
 
 #include "core/base/error.h"
+#include "core/base/internal_error.h"
 #include "core/ir/names.h"
 #include "core/ir/statistics.h"
 #include "core/ir/traversal.h"
-#include "core/rewrite/rewriter.h"
 
 #include <algorithm>
 #include <utility>
@@ -53,7 +53,7 @@ Recorder::Recorder(Trace& trace, const Progress& progress) : trace_(trace), prog
 {
     if (trace.checkpoints_.empty()) {
         state_.graph = *trace.pipeline_.input;
-        survey();
+        analyseFromScratch();
         trace.inputVerdict_ = currentVerdict();
         addNewErrors({}, state_.findings.all(state_.graph), trace.inputVerdict_.introduced);
         addCheckpoint();
@@ -66,7 +66,7 @@ Recorder::Recorder(Trace& trace, const Progress& progress) : trace_(trace), prog
     interface_.emplace(state_.graph, state_.types);
 }
 
-void Recorder::survey()
+void Recorder::analyseFromScratch()
 {
     state_.types = analysis::Types(state_.graph, progress_);
     linter_.emplace(state_.graph, state_.types, trace_.pipeline_.lintOptions, progress_);
@@ -83,8 +83,8 @@ void Recorder::run(const Stage& stage)
         if (stage.enabled && stage.stepLimit != 0)
             perform(run);
     } catch (const LimitReached&) {
-    } catch (const std::exception& failure) {
-        run.failure = failure.what();
+    } catch (const std::exception&) {
+        run.failure = messageOfCurrentException();
         // The stage may have stopped in the middle of a Step, so go back to the last whole one.
         const Trace::Checkpoint& last = trace_.checkpoints_.back();
         state_.graph = last.state->graph;
@@ -105,35 +105,18 @@ void Recorder::run(const Stage& stage)
 void Recorder::perform(const StageRun& run)
 {
     Graph& graph = state_.graph;
-    if (!run.stage.action) {
-        const passes::Listener listener{
-            .onStep = [&](Step&& step,
-                          const std::vector<NodeId>& retyped) { recordJudged(run, std::move(step), retyped); },
-            .onRemark =
-                [&](Remark&& remark) {
-                    auto names = qualifiedNames(graph, remark.nodes);
-                    auto blame = remark.blame ? qualifiedName(graph, remark.blame) : std::string();
-                    remarks_.push_back({std::move(remark), trace_.stepCount(), std::move(names), std::move(blame)});
-                }};
-        passes::runPass(passes::passNamed(run.stage.name), graph, state_.types, trace_.pipeline_.passOptions, progress_,
-                        listener);
-        return;
-    }
-
-    Rewriter rewriter(graph);
-    Workbench bench{rewriter, state_.types, trace_.pipeline_.inputs, progress_, [&](Step step) {
-                        step.pass = Symbol(run.stage.name);
-                        if (step.edits.empty())
-                            step = rewriter.commit(std::move(step));
-                        if (run.stage.judgedAsWhole()) {
-                            append(run, pieceOfWhole(std::move(step)));
-                        } else {
-                            const std::vector<NodeId> retyped = state_.types.update(graph, footprintOf(step.edits));
-                            recordJudged(run, std::move(step), retyped);
-                        }
-                    }};
-    run.stage.action->perform(bench);
-    rewriter.rollBack();
+    const auto onStep = [&](Step&& step, const std::vector<NodeId>& retyped) {
+        if (run.stage.judgedAsWhole())
+            append(run, pieceOfWhole(std::move(step)));
+        else
+            recordJudged(run, std::move(step), retyped);
+    };
+    const auto onRemark = [&](Remark&& remark) {
+        auto names = qualifiedNames(graph, remark.nodes);
+        auto blame = remark.blame ? qualifiedName(graph, remark.blame) : std::string();
+        remarks_.push_back({std::move(remark), trace_.stepCount(), std::move(names), std::move(blame)});
+    };
+    runStage(run.stage, trace_.pipeline_, graph, state_.types, progress_, {onStep, onRemark});
 }
 
 void Recorder::recordJudged(const StageRun& run, Step step, const std::vector<NodeId>& retyped)
@@ -162,7 +145,7 @@ void Recorder::recordJudged(const StageRun& run, Step step, const std::vector<No
     }
     sortByPlace(graph, introduced);
     const auto onInterface = interface_->update(graph, state_.types, touched.values, returnEdited);
-    if (run.stage.kind != Stage::Kind::Edit)
+    if (!run.stage.traits().isUsersOwn)
         introduced.insert(introduced.end(), onInterface.begin(), onInterface.end());
 
     Verdict verdict = currentVerdict();
@@ -191,7 +174,7 @@ void Recorder::judgeWhole(const StageRun& run, const lint::Findings& earlier)
 {
     const Graph& graph = state_.graph;
     lint::Findings unjudged = state_.findings;
-    survey();
+    analyseFromScratch();
 
     Trace::Record last = *trace_.records_.back();
     last.verdict = currentVerdict();

@@ -20,7 +20,7 @@ private:
     struct LimitReached {};
 
     /// Works out the types, the findings and the cost of the graph from nothing.
-    void survey();
+    void analyseFromScratch();
     void perform(const StageRun& run);
     void recordJudged(const StageRun& run, Step step, const std::vector<NodeId>& retyped);
     Trace::Record pieceOfWhole(Step step);

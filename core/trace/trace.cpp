@@ -10,8 +10,8 @@ namespace fuselens::trace {
 
 namespace {
 
-/// What `stage` would do, if that is what `run` did but for stopping sooner.
-std::optional<StageRun> beginningOf(const StageRun& run, const Stage& stage)
+/// The Steps of `run` up to `stage`'s limit, if the limit is all that differs.
+std::optional<StageRun> upToLimit(const StageRun& run, const Stage& stage)
 {
     Stage unlimited = stage;
     unlimited.stepLimit = run.stage.stepLimit;
@@ -27,6 +27,7 @@ std::optional<StageRun> beginningOf(const StageRun& run, const Stage& stage)
 
 Trace::Trace(Pipeline pipeline, const Progress& progress, const Trace* earlier) : pipeline_(std::move(pipeline))
 {
+    identify(pipeline_.stages);
     if (earlier != nullptr)
         takeOver(*earlier);
     if (!checkpoints_.empty() && runs_.size() == pipeline_.stages.size())
@@ -42,16 +43,16 @@ void Trace::takeOver(const Trace& earlier)
     if (theirs.input != pipeline_.input || theirs.lintOptions != pipeline_.lintOptions)
         return;
     for (const StageRun& run : earlier.runs_) {
-        const bool readsOptions = !run.stage.action && run.stage.enabled;
+        const bool readsOptions = run.stage.traits().runsInProcess && run.stage.enabled;
         if (runs_.size() == pipeline_.stages.size() || (readsOptions && theirs.passOptions != pipeline_.passOptions))
             break;
         const Stage& stage = pipeline_.stages[runs_.size()];
         if (stage != run.stage) {
-            if (std::optional<StageRun> part = beginningOf(run, stage))
+            if (std::optional<StageRun> part = upToLimit(run, stage))
                 runs_.push_back(std::move(*part));
             break;
         }
-        runs_.push_back(run);
+        runs_.emplace_back(run).stage.id = stage.id;
     }
     const std::size_t steps = runs_.empty() ? 0 : runs_.back().end;
     inputVerdict_ = earlier.inputVerdict_;

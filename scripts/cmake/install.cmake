@@ -27,8 +27,10 @@ foreach(part IN LISTS layers ITEMS resources core)
 endforeach()
 target_compile_features(fuselens_core INTERFACE $<INSTALL_INTERFACE:cxx_std_20>)
 target_sources(fuselens_core INTERFACE $<INSTALL_INTERFACE:$<TARGET_OBJECTS:Fuselens::resources>>)
-install(DIRECTORY core DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/fuselens COMPONENT development
-    FILES_MATCHING PATTERN *.h)
+install(CODE "set(SOURCE \"${PROJECT_SOURCE_DIR}\")
+    set(SCRATCH \"${PROJECT_BINARY_DIR}/moved-headers\")
+    set(DESTINATION \"\${CMAKE_INSTALL_PREFIX}/${CMAKE_INSTALL_INCLUDEDIR}/fuselens\")
+    include(\"${CMAKE_CURRENT_LIST_DIR}/install_headers.cmake\")" COMPONENT development)
 
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/Fuselens)
 write_basic_package_version_file(FuselensConfigVersion.cmake COMPATIBILITY AnyNewerVersion)

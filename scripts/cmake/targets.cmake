@@ -16,6 +16,15 @@ set(FUSELENS_STANDARD_HEADERS
     <algorithm> <array> <atomic> <cmath> <filesystem> <functional> <map> <memory> <mutex> <numeric> <optional> <set>
     <span> <string> <unordered_map> <unordered_set> <variant> <vector> <fmt/core.h>)
 
+# fuselens_check_layers(TARGET PART BELOW FOLDER...)
+# Each folder of PART may include only itself, those listed before it, and the folders that match BELOW.
+function(fuselens_check_layers target part below)
+    list(JOIN ARGN "|" folders)
+    add_custom_command(TARGET ${target} PRE_LINK VERBATIM
+        COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR} -DPART=${part} "-DBELOW=${below}" "-DFOLDERS=${folders}"
+                -P ${PROJECT_SOURCE_DIR}/scripts/cmake/check_layer.cmake)
+endfunction()
+
 # fuselens_layer(FOLDER [PUBLIC <target>...] [PRIVATE <target>...])
 # The library fuselens_FOLDER, from all the sources under core/FOLDER. It may use the layers declared before it, and
 # the build fails if it includes a header of any other.
@@ -35,7 +44,5 @@ function(fuselens_layer folder)
     target_link_libraries(fuselens_core INTERFACE ${target})
 
     list(JOIN below "|" allowed)
-    add_custom_command(TARGET ${target} PRE_LINK VERBATIM
-        COMMAND ${CMAKE_COMMAND} -DFOLDER=${CMAKE_CURRENT_SOURCE_DIR}/${folder} "-DALLOWED=${folder}|${allowed}"
-                -P ${PROJECT_SOURCE_DIR}/scripts/cmake/check_layer.cmake)
+    fuselens_check_layers(${target} core "core/(${folder}|${allowed})" ${folder})
 endfunction()

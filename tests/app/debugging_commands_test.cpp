@@ -1,4 +1,6 @@
 #include "core/base/files.h"
+#include "core/sources/request.h"
+#include "core/sources/workspace.h"
 #include "tests/app/support/program.h"
 #include "tests/support/data.h"
 
@@ -32,6 +34,24 @@ class DebuggingCommandsTest : public QObject {
     }
 
 private slots:
+    void commandsOpenAWorkspace()
+    {
+        const QString released = QString::fromStdString(testing::dataPath("workspace/version1.fuselens"));
+        QCOMPARE(runFuselens({"info", released, "--json"}).json().value("graphs")[0]["ops"].toInt(), 2);
+        QCOMPARE(runFuselens({"run", released, "--json"}).json().value("after")["ops"].toInt(), 1);
+
+        const QString sign = folder_.filePath("ran");
+        const trace::Request request{.paths = {write("one.flg", "%a = torch.neg(%x)\nreturn %a").toStdString()},
+                                     .passes = "mine",
+                                     .externalPasses = {"mine=tee " + sign.toStdString()}};
+        const QString workspace = folder_.filePath("external.fuselens");
+        writeFile(workspace.toStdString(), trace::writeWorkspace({.pipeline = open(request).pipeline}, nullptr));
+        QCOMPARE(runFuselens({"bisect", workspace}).exitCode, 3);
+        QVERIFY(!QFile::exists(sign));
+        QCOMPARE(runFuselens({"bisect", workspace, "--run-commands"}).exitCode, 0);
+        QVERIFY(QFile::exists(sign));
+    }
+
     void diffListsWhatDiffers()
     {
         const QString before =

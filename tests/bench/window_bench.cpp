@@ -8,6 +8,7 @@
 #include "tests/bench/memory.h"
 #include "ui/canvas/graph_view.h"
 #include "ui/editing/graph_edits.h"
+#include "ui/launch.h"
 #include "ui/window/main_window.h"
 
 #include <QApplication>
@@ -215,7 +216,7 @@ private:
         return watch.longest();
     }
 
-    ui::MainWindow window_;
+    ui::MainWindow window_{ui::allFeatures()};
     ui::Document& document_ = window_.document();
     ui::GraphView& view_ = window_.canvas();
     ui::ViewOptions folded_;

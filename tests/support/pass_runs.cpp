@@ -1,7 +1,7 @@
 #include "tests/support/pass_runs.h"
 
-#include "core/eval/check.h"
 #include "core/ir/names.h"
+#include "core/judge/check.h"
 #include "core/lint/linter.h"
 
 #include <algorithm>

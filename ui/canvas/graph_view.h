@@ -1,7 +1,7 @@
 #pragma once
 
-#include "ui/canvas/colouring.h"
-#include "ui/canvas/view_options.h"
+#include "ui/scene/colouring.h"
+#include "ui/scene/view_options.h"
 
 #include <QWidget>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ui/canvas/scene_painter.h"
+#include "ui/scene/scene_painter.h"
 
 #include <QWidget>
 

@@ -1,8 +1,8 @@
 #include "ui/canvas/pane.h"
 
-#include "ui/canvas/captions.h"
-#include "ui/canvas/shapes.h"
 #include "ui/canvas/viewpoint.h"
+#include "ui/scene/captions.h"
+#include "ui/scene/shapes.h"
 
 #include <QToolTip>
 

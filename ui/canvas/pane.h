@@ -1,7 +1,7 @@
 #pragma once
 
-#include "ui/canvas/scene_painter.h"
 #include "ui/canvas/transition.h"
+#include "ui/scene/scene_painter.h"
 
 #include <QWidget>
 

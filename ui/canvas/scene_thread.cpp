@@ -11,9 +11,9 @@ void SceneThread::start(SceneRequest request)
 {
     progress_ = {};
     busy_ = true;
-    errands_.send([this, request = std::make_shared<SceneRequest>(std::move(request)), progress = progress_] {
+    pool_.send([this, request = std::make_shared<SceneRequest>(std::move(request)), progress = progress_] {
         const auto report = [&](auto signal) {
-            errands_.reply([this, progress, signal] {
+            pool_.reply([this, progress, signal] {
                 if (progress.cancelled())
                     return;
                 busy_ = false;
@@ -43,12 +43,12 @@ void SceneThread::cancel()
 void SceneThread::forget()
 {
     cancel();
-    errands_.send([this] { maker_.reset(); });
+    pool_.send([this] { maker_.reset(); });
 }
 
 void SceneThread::dispose(std::shared_ptr<const Scenes> scenes)
 {
-    errands_.send([scenes = std::move(scenes)] {});
+    pool_.send([scenes = std::move(scenes)] {});
 }
 
 } // namespace fuselens::ui

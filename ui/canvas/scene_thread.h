@@ -1,7 +1,7 @@
 #pragma once
 
-#include "ui/canvas/scene_maker.h"
-#include "ui/document/errands.h"
+#include "ui/document/thread_pool.h"
+#include "ui/scene/scene_maker.h"
 
 #include <QObject>
 
@@ -35,7 +35,7 @@ private:
     std::unique_ptr<SceneMaker> maker_; ///< Touched only on the thread.
     Progress progress_;
     bool busy_ = false;
-    Errands errands_{1};
+    ThreadPool pool_{1};
 };
 
 } // namespace fuselens::ui

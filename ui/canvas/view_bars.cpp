@@ -2,7 +2,7 @@
 
 #include "core/base/wording.h"
 #include "core/ir/names.h"
-#include "ui/canvas/captions.h"
+#include "ui/scene/captions.h"
 #include "ui/theme/theme.h"
 
 #include <QProgressBar>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ui/canvas/scene_maker.h"
+#include "ui/scene/scene_maker.h"
 
 #include <QFrame>
 #include <QTimer>

@@ -143,22 +143,22 @@ void GraphView::Controller::clear()
     arrangePanes();
 }
 
-void GraphView::Controller::change(ViewOptions wanted, Wish wish)
+void GraphView::Controller::change(ViewOptions wanted, Framing framing)
 {
     options = std::move(wanted);
-    ask(wish);
+    ask(framing);
 }
 
-void GraphView::Controller::ask(Wish wish)
+void GraphView::Controller::ask(Framing framing)
 {
     if (!cursor)
         return;
-    if (waiting_ && !wish.followStep && !wish.reveal && !wish.camera) {
-        wish.followStep = waiting_->followStep;
-        wish.reveal = waiting_->reveal;
+    if (waiting_ && !framing.followStep && !framing.reveal && !framing.camera) {
+        framing.followStep = waiting_->followStep;
+        framing.reveal = waiting_->reveal;
     }
-    wish.open |= waiting_ && waiting_->open;
-    waiting_ = wish;
+    framing.open |= waiting_ && waiting_->open;
+    waiting_ = framing;
     announced_ = false;
     if (!thread_.isBusy())
         send();
@@ -192,23 +192,23 @@ void GraphView::Controller::receive(std::shared_ptr<const Scenes> made)
     announceIfDrawn();
 }
 
-void GraphView::Controller::moveCamera(const Scenes* earlier, const Wish& wish)
+void GraphView::Controller::moveCamera(const Scenes* earlier, const Framing& framing)
 {
     const Scene& scene = *scenes->main();
     viewpoint.setBounds(scene.bounds()
                         | (scenes->before ? scenes->before->bounds().translated(scenes->beforeShift) : QRectF()));
-    const bool samePicture = earlier != nullptr && !wish.open && earlier->main()->drawing.rowCount() > 0
+    const bool samePicture = earlier != nullptr && !framing.open && earlier->main()->drawing.rowCount() > 0
         && earlier->options.block == scenes->options.block && earlier->options.direction == scenes->options.direction
         && earlier->options.focus == scenes->options.focus;
-    if (wish.camera) {
-        viewpoint.moveTo(*wish.camera);
+    if (framing.camera) {
+        viewpoint.moveTo(*framing.camera);
         return;
     }
     if (samePicture) {
-        const NodeId anchor = wish.around || selection.empty() ? wish.around : selection.front();
+        const NodeId anchor = framing.around || selection.empty() ? framing.around : selection.front();
         const QPointF drift = driftBetween(*earlier->main(), scene, viewpoint.area(), anchor);
         viewpoint.shift(drift);
-        if (viewpoint.isAnimated() && wish.rearrange)
+        if (viewpoint.isAnimated() && framing.rearrange)
             activePane().transition().rearrange(earlier->main(), drift);
         else if (viewpoint.isAnimated() && scenes->before && scenes->after && scenes->position == earlier->position + 1)
             after->transition().merge(scenes->before, scenes->beforeShift);
@@ -218,14 +218,14 @@ void GraphView::Controller::moveCamera(const Scenes* earlier, const Wish& wish)
             viewpoint.bringIntoView(error, error, false);
     }
 
-    const QRectF area = wish.reveal ? areaOf({wish.reveal}) : wish.followStep ? scenes->stepArea() : QRectF();
+    const QRectF area = framing.reveal ? areaOf({framing.reveal}) : framing.followStep ? scenes->stepArea() : QRectF();
     if (area.isNull())
         return;
     const Scene& subject = scenes->before && !scenes->before->stepBoxes.empty() ? *scenes->before : scene;
-    const QRectF core = wish.reveal || subject.stepBoxes.empty()
+    const QRectF core = framing.reveal || subject.stepBoxes.empty()
         ? area
         : subject.rectOf(subject.stepBoxes.back()).translated(&subject == &scene ? QPointF() : scenes->beforeShift);
-    const QRectF company = wish.reveal ? areaOf(companyOf(scene, wish.reveal, selection)) : QRectF();
+    const QRectF company = framing.reveal ? areaOf(companyOf(scene, framing.reveal, selection)) : QRectF();
     viewpoint.bringIntoView(area | company, core, samePicture);
 }
 

@@ -17,8 +17,8 @@ class StatusCard;
 /// selects and moves about in them.
 class GraphView::Controller : public QObject {
 public:
-    /// What to do once the scenes that were asked for have come.
-    struct Wish {
+    /// Where to point the camera once the scenes that were asked for have come.
+    struct Framing {
         bool followStep = false, rearrange = false, open = false;
         NodeId reveal{}, collapseAround{};
         NodeId around{}; ///< Its box, whichever that becomes, stays put on screen.
@@ -36,8 +36,8 @@ public:
 
     void present(const trace::Cursor& at);
     void clear();
-    void ask(Wish wish);
-    void change(ViewOptions wanted, Wish wish);
+    void ask(Framing framing);
+    void change(ViewOptions wanted, Framing framing);
     void arrangePanes();
     void refreshOverlays();
     bool isDrawn() const;
@@ -69,7 +69,7 @@ public:
 private:
     void send();
     void receive(std::shared_ptr<const Scenes> made);
-    void moveCamera(const Scenes* earlier, const Wish& wish);
+    void moveCamera(const Scenes* earlier, const Framing& framing);
     void announceIfDrawn();
     void watch(Pane& pane);
     void click(BoxKey key, bool extending);
@@ -82,8 +82,8 @@ private:
     OverviewStrip* strip_;
     Breadcrumb* breadcrumb_;
     StatusCard* status_;
-    std::optional<Wish> waiting_;
-    Wish sent_;
+    std::optional<Framing> waiting_;
+    Framing sent_;
     ViewOptions sentOptions_;
     bool announced_ = false;
     SceneThread thread_;

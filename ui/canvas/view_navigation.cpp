@@ -1,5 +1,5 @@
-#include "ui/canvas/captions.h"
 #include "ui/canvas/view_controller.h"
+#include "ui/scene/captions.h"
 
 namespace fuselens::ui {
 namespace {
@@ -175,11 +175,11 @@ void GraphView::Controller::leave()
     // Coming straight back, the user finds the picture as it was left.
     const bool retracing =
         !backStops.empty() && backStops.back().options == wanted && backStops.back().position == scenes->position;
-    Wish wish{.reveal = selection.empty() ? NodeId() : selection.front()};
+    Framing framing{.reveal = selection.empty() ? NodeId() : selection.front()};
     if (retracing)
-        wish = {.camera = backStops.back().camera};
+        framing = {.camera = backStops.back().camera};
     noteStop();
-    change(wanted, wish);
+    change(wanted, framing);
 }
 
 void GraphView::Controller::noteStop()

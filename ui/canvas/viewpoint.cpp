@@ -1,6 +1,6 @@
 #include "ui/canvas/viewpoint.h"
 
-#include "ui/canvas/scene_painter.h"
+#include "ui/scene/scene_painter.h"
 
 namespace fuselens::ui {
 namespace {

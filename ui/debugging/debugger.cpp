@@ -2,14 +2,15 @@
 
 #include "core/base/files.h"
 #include "core/base/wording.h"
+#include "core/diagnosis/reduce.h"
 #include "core/ir/statistics.h"
-#include "core/trace/reduce.h"
 #include "ui/canvas/graph_view.h"
 #include "ui/debugging/error_plot.h"
-#include "ui/debugging/report_page.h"
 #include "ui/debugging/verdict_banner.h"
+#include "ui/document/standing.h"
 #include "ui/explore/explorer.h"
-#include "ui/panels/standing.h"
+#include "ui/plots/plots_panel.h"
+#include "ui/report/report_page.h"
 #include "ui/window/main_window.h"
 
 #include <QAction>
@@ -47,7 +48,7 @@ void Debugger::addCommands()
     find->setToolTip(tr("Go to the first step with a new lint error or other values (F5)"));
     window_.addToToolbar(find);
     QAction* colour = command(tr("&Colour nodes by error"), {}, [this] { colourByError(); });
-    QAction* plot = command(tr("Plot &error by step"), {}, [this] { window_.showPlot(errorPlot().title); });
+    QAction* plot = command(tr("Plot &error by step"), {}, [this] { plotErrors(); });
     QAction* reduce = command(tr("&Reduce…"), {}, [this] {
         const QString folder =
             QFileDialog::getSaveFileName(&window_, tr("Name a folder for the reproducer"), "reproducer");
@@ -71,8 +72,15 @@ void Debugger::findFirstBadStep()
             return;
         goTo(bisection.firstBad->node.position, bisection.firstBad->node.node);
         if (bisection.firstBad->fault == trace::BadStep::Fault::Numeric)
-            window_.showPlot(errorPlot().title);
+            plotErrors();
     });
+}
+
+void Debugger::plotErrors()
+{
+    auto& plots = window_.part<PlotsPanel>();
+    window_.showPanel(&plots);
+    plots.showKind(errorPlot().title);
 }
 
 void Debugger::refresh()

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/trace/bisect.h"
+#include "core/diagnosis/bisect.h"
 #include "ui/document/jobs.h"
 
 #include <QObject>
@@ -39,6 +39,7 @@ private:
     using Sequel = std::function<void(const SharedTrace&, const trace::Bisection&)>;
 
     void addCommands();
+    void plotErrors();
     void withVerdict(Sequel sequel);
     void proceed();
     void present();

@@ -1,8 +1,8 @@
 #include "ui/debugging/error_plot.h"
 
 #include "core/base/wording.h"
-#include "core/trace/bisect.h"
-#include "ui/panels/passage.h"
+#include "core/diagnosis/bisect.h"
+#include "ui/widgets/passage.h"
 
 #include <QObject>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ui/plots/plot.h"
+#include "ui/widgets/plot.h"
 
 namespace fuselens::ui {
 

@@ -1,9 +1,9 @@
 #include "ui/debugging/external_passes.h"
 
 #include "core/base/error.h"
-#include "core/trace/stages.h"
-#include "ui/panels/passage.h"
+#include "core/sources/stages.h"
 #include "ui/theme/theme.h"
+#include "ui/widgets/passage.h"
 #include "ui/window/main_window.h"
 
 #include <QDialogButtonBox>
@@ -51,8 +51,10 @@ void askForPass(MainWindow& window)
 void runAgain(MainWindow& window)
 {
     trace::Pipeline pipeline = window.document().pipeline();
-    for (trace::Stage& stage : pipeline.stages)
-        stage = renewed(stage);
+    for (trace::Stage& stage : pipeline.stages) {
+        if (auto action = stage.behaviour()->renewed())
+            stage.action = std::move(action);
+    }
     if (pipeline.stages == window.document().pipeline().stages)
         window.showStatus(tr("The pipeline has no external pass."));
     else
@@ -93,7 +95,7 @@ private:
             if (run == nullptr || run->failure.empty())
                 continue;
             reports << ui::tr("%1 failed: %2").arg(oneLine(run->stage.name), QString::fromStdString(run->failure));
-            isExternal = isExternal || run->stage.kind == trace::Stage::Kind::External;
+            isExternal = isExternal || run->stage.behaviour()->commandLine();
         }
         if (const QString text = reports.join("\n\n"); std::exchange(shown_, text) == text && !toPlainText().isEmpty())
             return;

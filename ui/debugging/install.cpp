@@ -6,6 +6,8 @@
 #include "ui/debugging/provenance_section.h"
 #include "ui/debugging/reloader.h"
 #include "ui/explore/explorer.h"
+#include "ui/inspector/inspector.h"
+#include "ui/plots/plots_panel.h"
 #include "ui/window/main_window.h"
 
 #include <QFileDialog>
@@ -32,8 +34,8 @@ void compareTwoFiles(MainWindow& window)
 
 void installDebugging(MainWindow& window)
 {
-    window.addPlot(errorPlot());
-    window.addInspectorSection(new ProvenanceSection(window.document()));
+    window.part<PlotsPanel>().addKind(errorPlot());
+    window.part<Inspector>().addSection(new ProvenanceSection(window.document()));
     window.menu(Menu::Debug).addSeparator();
     auto* debugger = new Debugger(window);
     // The Explorer is installed after this.

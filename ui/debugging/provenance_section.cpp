@@ -2,7 +2,7 @@
 
 #include "core/trace/provenance.h"
 #include "ui/document/document.h"
-#include "ui/panels/passage.h"
+#include "ui/widgets/passage.h"
 
 #include <QBoxLayout>
 #include <QLabel>

@@ -16,31 +16,31 @@ namespace fuselens::ui {
 
 namespace {
 
-using Kind = trace::Stage::Kind;
-
 constexpr int quietMilliseconds = 300;
 constexpr qsizetype mostWatched = 2000;
 constexpr int deepestFolder = 3; ///< Inductor's dumps lie this far below its debug folder.
 
-bool hasStage(const trace::Pipeline& pipeline, Kind kind)
+bool hasDumps(const trace::Pipeline& pipeline)
 {
-    return std::ranges::count(pipeline.stages, kind, &trace::Stage::kind) > 0;
+    return countWith(pipeline.stages, &trace::StageTraits::comesFromFiles) > 0;
 }
 
-/// The same Step of the same pass, or else as far into that pass. Passes can share a name, so they are counted.
+bool hasEdits(const trace::Pipeline& pipeline)
+{
+    return countWith(pipeline.stages, &trace::StageTraits::isUsersOwn) > 0;
+}
+
+/// The same Step of the same pass, or else as far into that pass.
 Landing landingLike(const trace::Cursor& cursor)
 {
     if (cursor.position() == 0)
         return landAt(0);
     const std::vector<trace::StageRun>& runs = cursor.trace().runs();
     const auto run = runs.begin() + static_cast<std::ptrdiff_t>(cursor.trace().runOfStep(cursor.position() - 1));
-    const auto namesakes =
-        std::count_if(runs.begin(), run, [&](const auto& each) { return each.stage.name == run->stage.name; });
-    return [name = run->stage.name, namesakes, depth = cursor.position() - run->begin, title = cursor.step()->title,
+    return [id = run->stage.id, depth = cursor.position() - run->begin, title = cursor.step()->title,
             position = cursor.position()](const trace::Trace& trace) {
-        auto toSkip = namesakes;
         for (const trace::StageRun& each : trace.runs()) {
-            if (each.stage.name != name || toSkip-- > 0)
+            if (each.stage.id != id)
                 continue;
             const std::size_t asDeep = std::min(each.begin + depth, each.end);
             if (asDeep > each.begin && trace.step(asDeep - 1).title == title)
@@ -55,18 +55,18 @@ Landing landingLike(const trace::Cursor& cursor)
     };
 }
 
-/// The dumps as they now are, followed by the passes that the user had.
+/// The dumps as they now are, told what the user had told them, and followed by the passes that the user had.
 std::pair<Source, trace::Pipeline> reread(const trace::Request& request, const trace::Pipeline& earlier,
                                           const Progress& progress)
 {
-    auto [source, pipeline] = readRequest(request, progress);
-    const bool gainedDumps = hasStage(pipeline, Kind::Dump) && !hasStage(earlier, Kind::Dump);
+    auto [source, pipeline] = readRequest(toReopen(request, earlier), progress);
+    const bool gainedDumps = hasDumps(pipeline) && !hasDumps(earlier);
     if (gainedDumps && request.passes.empty() && earlier.stages == defaultStages())
         return {std::move(source), std::move(pipeline)};
-    std::erase_if(pipeline.stages, [](const trace::Stage& stage) { return stage.kind != Kind::Dump; });
+    std::erase_if(pipeline.stages, [](const trace::Stage& stage) { return !stage.traits().comesFromFiles; });
     for (trace::Stage stage : earlier.stages) {
         stage.stepLimit.reset();
-        if (stage.kind == Kind::Pass || stage.kind == Kind::External)
+        if (stage.traits().repeatable)
             pipeline.stages.push_back(std::move(stage));
     }
     pipeline.passOptions = earlier.passOptions;
@@ -92,12 +92,16 @@ Reloader::Reloader(MainWindow& window, Debugger& debugger) : QObject(&window), w
             fingerprint_ = now;
         isReopened_ = true;
     });
+    connect(document, &Document::pipelineChanged, this, [this, document] {
+        if (document->pipeline().inputsFolder != inputsFolder_)
+            fingerprint_ = survey();
+    });
     connect(document, &Document::settled, this, [this] {
         if (const auto restore = std::exchange(restore_, {}); restore && isReopened_)
             restore();
     });
     window.addCommand(Menu::File, tr("Re&load"), Qt::CTRL | Qt::Key_R, Needs::Graph, [this] {
-        if (!hasStage(window_.document().pipeline(), Kind::Edit) || window_.mayDiscard())
+        if (!hasEdits(window_.document().pipeline()) || window_.mayDiscard())
             reload();
     });
 }
@@ -114,8 +118,9 @@ QStringList Reloader::survey()
         work.emplace_back(QFileInfo(QString::fromStdString(path)), 0);
         paths << work.back().first.absolutePath(); // Only its folder hears of a file that is deleted and made again.
     }
-    if (!request.inputsFolder.empty())
-        work.emplace_back(QFileInfo(QString::fromStdString(request.inputsFolder)), deepestFolder);
+    inputsFolder_ = window_.document().pipeline().inputsFolder;
+    if (!inputsFolder_.empty())
+        work.emplace_back(QFileInfo(QString::fromStdString(inputsFolder_)), deepestFolder);
 
     QStringList fingerprint;
     for (; !work.empty() && paths.size() < mostWatched; work.pop_front()) {
@@ -151,7 +156,7 @@ void Reloader::checkFiles()
     const QStringList now = survey();
     if (std::exchange(fingerprint_, now) == now || now.isEmpty())
         return;
-    if (!hasStage(document.pipeline(), Kind::Edit))
+    if (!hasEdits(document.pipeline()))
         return reload();
     window_.messages().post({tr("The files have changed. Reloading them would drop your edits."),
                              Message::Tone::Note,

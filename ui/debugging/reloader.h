@@ -29,6 +29,7 @@ private:
     QFileSystemWatcher watcher_;
     QTimer quiet_; ///< Runs out when a compiler has stopped writing.
     QStringList fingerprint_;
+    std::string inputsFolder_;      ///< The one that is watched.
     std::function<void()> restore_; ///< For when a reload has run.
     bool isReopened_ = false;
 };

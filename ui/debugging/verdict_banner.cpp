@@ -1,7 +1,7 @@
 #include "ui/debugging/verdict_banner.h"
 
-#include "ui/panels/passage.h"
 #include "ui/theme/theme.h"
+#include "ui/widgets/passage.h"
 
 #include <QAction>
 #include <QBoxLayout>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/trace/bisect.h"
+#include "core/diagnosis/bisect.h"
 
 #include <QWidget>
 

@@ -1,7 +1,8 @@
 #include "ui/document/document.h"
 
+#include "core/editing/edit_stages.h"
+#include "core/editing/edits.h"
 #include "core/ir/names.h"
-#include "core/trace/edit_stages.h"
 #include "ui/document/opening.h"
 #include "ui/document/value_checks.h"
 
@@ -26,7 +27,7 @@ std::size_t commonStages(const trace::Pipeline& a, const trace::Pipeline& b)
         return 0;
     const bool sameOptions = a.passOptions == b.passOptions;
     const auto alike = [&](const trace::Stage& x, const trace::Stage& y) {
-        return x == y && (x.action || sameOptions);
+        return x == y && (sameOptions || !x.traits().runsInProcess);
     };
     return static_cast<std::size_t>(std::ranges::mismatch(a.stages, b.stages, alike).in1 - a.stages.begin());
 }
@@ -40,7 +41,7 @@ std::size_t counterpart(const trace::Cursor& cursor, const trace::Trace& next)
     const trace::StageRun& was = cursor.trace().runs()[cursor.trace().runOfStep(cursor.position() - 1)];
     std::optional<std::size_t> sameDepth;
     for (const trace::StageRun& run : next.runs()) {
-        if (run.stage.name != was.stage.name || run.end < shared)
+        if (run.stage.id != was.stage.id || run.end < shared)
             continue;
         for (std::size_t index = run.begin; index < run.end; ++index) {
             if (next.step(index).title == cursor.step()->title)
@@ -108,7 +109,7 @@ Document::~Document()
 
 void Document::open(trace::Request request, Landing landing)
 {
-    const QString title = titleOf(request);
+    const QString title = QString::fromStdString(titleOf(request));
     open(
         title, [request = std::move(request)](const Progress& progress) { return readRequest(request, progress); },
         std::move(landing));
@@ -154,6 +155,7 @@ void Document::replaceWith(Source source, trace::Pipeline pipeline, const Shared
     selection_.clear();
     source_ = std::move(source);
     pipeline_ = std::move(pipeline);
+    identify(pipeline_.stages);
     landing_ = std::move(landing);
     stale_ = false;
     stagesRun_ = 0;
@@ -284,9 +286,8 @@ void Document::performNextEdit()
     const PendingEdit edit = std::move(edits_.front());
     edits_.pop_front();
     trace::Pipeline next = pipeline_;
-    const std::size_t index = trace::insertStageAt(
-        next.stages, trace(), position(),
-        {.kind = trace::Stage::Kind::Edit, .name = edit.description.toStdString(), .action = edit.action});
+    const std::size_t index = trace::insertStageAt(next.stages, trace(), position(),
+                                                   trace::editStage(edit.description.toStdString(), edit.action));
     editing_.start(
         edit.description,
         [leading = leadingStages(next, index + 1), earlier = cursor().sharedTrace()](const Progress& progress) {
@@ -309,6 +310,7 @@ void Document::performNextEdit()
 void Document::adopt(trace::Pipeline pipeline, Landing landing, SharedTrace start)
 {
     pipeline_ = std::move(pipeline);
+    identify(pipeline_.stages);
     stagesRun_ = commonStages(trace().pipeline(), pipeline_);
     stale_ = true;
     if (!start) {

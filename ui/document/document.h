@@ -1,8 +1,8 @@
 #pragma once
 
 #include "core/eval/comparison.h"
+#include "core/sources/request.h"
 #include "core/trace/cursor.h"
-#include "core/trace/request.h"
 #include "ui/document/jobs.h"
 
 #include <QStringList>

@@ -1,6 +1,7 @@
 #include "ui/document/jobs.h"
 
-#include "ui/document/errands.h"
+#include "core/base/internal_error.h"
+#include "ui/document/thread_pool.h"
 
 #include <algorithm>
 
@@ -13,7 +14,7 @@ constexpr int threadLimit = 16;
 
 } // namespace
 
-Jobs::Jobs(QObject* parent) : QObject(parent), errands_(std::make_unique<Errands>(threadLimit)) {}
+Jobs::Jobs(QObject* parent) : QObject(parent), pool_(std::make_unique<ThreadPool>(threadLimit)) {}
 
 Jobs::~Jobs()
 {
@@ -67,7 +68,7 @@ void Jobs::abandon()
 std::uint64_t Jobs::start(Entry entry, std::function<Delivery(const Progress&)> work)
 {
     const std::uint64_t number = ++lastNumber_;
-    errands_->send([this, &errands = *errands_, number, progress = entry.progress, work = std::move(work)] {
+    pool_->send([this, &pool = *pool_, number, progress = entry.progress, work = std::move(work)] {
         Delivery delivery;
         QString failure;
         try {
@@ -77,10 +78,10 @@ std::uint64_t Jobs::start(Entry entry, std::function<Delivery(const Progress&)> 
             // With neither a delivery nor a failure, the job only ends.
         } catch (const std::bad_alloc&) {
             failure = tr("There is not enough memory.");
-        } catch (const std::exception& error) {
-            failure = QString::fromUtf8(error.what());
+        } catch (const std::exception&) {
+            failure = QString::fromStdString(messageOfCurrentException());
         }
-        errands.reply([this, number, delivery = std::move(delivery), failure] { finish(number, delivery, failure); });
+        pool.reply([this, number, delivery = std::move(delivery), failure] { finish(number, delivery, failure); });
     });
     entries_.emplace(number, std::move(entry));
     emit changed();

@@ -15,7 +15,7 @@
 
 namespace fuselens::ui {
 
-class Errands;
+class ThreadPool;
 class Job;
 
 /// All the work of one Document that runs off the UI thread. Start work through a Job.
@@ -71,7 +71,7 @@ private:
 
     std::map<std::uint64_t, Entry> entries_;
     std::uint64_t lastNumber_ = 0;
-    std::unique_ptr<Errands> errands_;
+    std::unique_ptr<ThreadPool> pool_;
 };
 
 /// One kind of work, of which only the latest run counts. Keep it as a member of whatever takes the result: starting

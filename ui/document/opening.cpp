@@ -2,8 +2,6 @@
 
 #include "core/base/wording.h"
 
-#include <QDir>
-
 #include <algorithm>
 
 namespace fuselens::ui {
@@ -23,7 +21,7 @@ void listChoices(const trace::Opened& opened, Source& source)
 {
     const trace::Request& request = source.request;
     const bool isLog = opened.dump.graphs.size() > 1 && request.paths.size() <= 1;
-    const bool isSeries = std::ranges::count(opened.pipeline.stages, trace::Stage::Kind::Dump, &trace::Stage::kind) > 0;
+    const bool isSeries = countWith(opened.pipeline.stages, &trace::StageTraits::comesFromFiles) > 0;
     for (std::size_t index = 0; index < opened.lineages.size(); ++index) {
         const trace::Lineage& lineage = opened.lineages[index];
         if (index == opened.lineage)
@@ -45,17 +43,6 @@ void listChoices(const trace::Opened& opened, Source& source)
 
 } // namespace
 
-QString titleOf(const trace::Request& request)
-{
-    if (request.pasted || request.paths.empty())
-        return Document::tr("Pasted text");
-    if (request.paths.size() > 1)
-        return Document::tr("%1 files").arg(request.paths.size());
-    if (request.paths.front() == "-")
-        return Document::tr("Standard input");
-    return QDir(QDir(QString::fromStdString(request.paths.front())).absolutePath()).dirName();
-}
-
 std::vector<trace::Stage> defaultStages()
 {
     std::vector<trace::Stage> stages;
@@ -70,7 +57,9 @@ std::pair<Source, trace::Pipeline> readRequest(const trace::Request& request, co
     if (opened.pipeline.stages.empty())
         opened.pipeline.stages = defaultStages();
 
-    Source source{.title = titleOf(request), .format = QString::fromStdString(opened.dump.format), .request = request};
+    Source source{.title = QString::fromStdString(titleOf(request)),
+                  .format = QString::fromStdString(opened.dump.format),
+                  .request = request};
     listChoices(opened, source);
     for (const std::string& notice : opened.dump.notices)
         source.notices << QString::fromStdString(notice);

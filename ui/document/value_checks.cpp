@@ -1,6 +1,7 @@
 #include "ui/document/value_checks.h"
 
-#include "core/trace/verify.h"
+#include "core/base/internal_error.h"
+#include "core/judge/verify.h"
 
 #include <algorithm>
 #include <mutex>
@@ -24,8 +25,8 @@ Reached check(trace::Cursor& cursor, std::size_t step, const Progress& progress)
     cursor.seek(reached.end);
     try {
         reached.verdict = std::make_shared<eval::Comparison>(trace::verifyStep(cursor, progress));
-    } catch (const std::exception& error) {
-        reached.verdict = std::make_shared<eval::Comparison>(eval::Comparison::notChecked(error.what()));
+    } catch (const std::exception&) {
+        reached.verdict = std::make_shared<eval::Comparison>(eval::Comparison::notChecked(messageOfCurrentException()));
     }
     return reached;
 }

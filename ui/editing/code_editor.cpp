@@ -1,7 +1,7 @@
 #include "ui/editing/code_editor.h"
 
-#include "ui/panels/passage.h"
 #include "ui/theme/theme.h"
+#include "ui/widgets/passage.h"
 
 #include <QBoxLayout>
 #include <QHelpEvent>

@@ -2,7 +2,7 @@
 
 #include "core/base/wording.h"
 #include "core/ir/names.h"
-#include "ui/panels/passage.h"
+#include "ui/widgets/passage.h"
 
 namespace fuselens::ui {
 

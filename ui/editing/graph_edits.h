@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/trace/edits.h"
+#include "core/editing/edits.h"
 #include "ui/document/document.h"
 
 namespace fuselens::ui {

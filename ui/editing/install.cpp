@@ -1,9 +1,9 @@
 #include "ui/editing/install.h"
 
 #include "core/base/error.h"
+#include "core/editing/fragment.h"
 #include "core/ir/names.h"
 #include "core/ir/traversal.h"
-#include "core/trace/fragment.h"
 #include "ui/canvas/graph_view.h"
 #include "ui/document/opening.h"
 #include "ui/editing/graph_edits.h"
@@ -11,9 +11,11 @@
 #include "ui/editing/operator_palette.h"
 #include "ui/editing/rules_panel.h"
 #include "ui/editing/text_panel.h"
-#include "ui/panels/inspector.h"
+#include "ui/inspector/inspector.h"
+#include "ui/problems/problems_panel.h"
 #include "ui/window/main_window.h"
 #include "ui/window/open_commands.h"
+#include "ui/window/welcome_page.h"
 
 #include <QApplication>
 #include <QClipboard>
@@ -110,10 +112,9 @@ void extractSelection(MainWindow& window)
     try {
         const auto [state, nodes] = selected(window.document());
         Graph graph = trace::extractNodes(state.graph, state.types, nodes);
-        auto* another = new MainWindow;
-        another->setAttribute(Qt::WA_DeleteOnClose);
-        openMade(another->document(), tr("Part of %1").arg(window.document().source().title), std::move(graph));
-        another->show();
+        MainWindow& another = window.another();
+        openMade(another.document(), tr("Part of %1").arg(window.document().source().title), std::move(graph));
+        another.show();
     } catch (const Error& error) {
         window.messages().postError(QString::fromUtf8(error.what()));
     }
@@ -232,19 +233,20 @@ std::optional<Fix> findFix(Document& document, const lint::Finding& finding)
 
 } // namespace
 
-QAction* installEditing(MainWindow& window, Inspector& inspector)
+void installEditing(MainWindow& window)
 {
     Document& document = window.document();
     addHistoryCommands(window);
     const QList<QAction*> clipboard = addClipboardCommands(window);
-    const QList<QAction*> onNodes = addNodeCommands(window, addForm(window, inspector));
+    const QList<QAction*> onNodes = addNodeCommands(window, addForm(window, window.part<Inspector>()));
     window.menu(Menu::Edit).addSeparator();
     QObject::connect(&window, &MainWindow::contextMenuOpening, &window, [=](QMenu& menu, NodeId node) {
         menu.addActions(node ? onNodes + clipboard : QList{onNodes.front(), clipboard.back()});
         menu.addSeparator();
     });
     connectWiring(window);
-    window.addFixFinder([&document](const lint::Finding& finding) { return findFix(document, finding); });
+    window.part<ProblemsPanel>().addFixFinder(
+        [&document](const lint::Finding& finding) { return findFix(document, finding); });
 
     auto* rules = new RulesPanel(document);
     window.addTab(tr("Text"), new TextPanel(document));
@@ -253,10 +255,13 @@ QAction* installEditing(MainWindow& window, Inspector& inspector)
         window.showPanel(rules);
         rules->editor().setFocus();
     });
-    return window.addCommand(Menu::File, tr("&New graph"), QKeySequence::New, Needs::Nothing, [&window] {
+    QAction* newGraph = window.addCommand(Menu::File, tr("&New graph"), QKeySequence::New, Needs::Nothing, [&window] {
         if (window.mayDiscard())
             openMade(window.document(), tr("Untitled"), trace::emptyGraph());
     });
+    window.welcome().addCommand(tr("Start an empty graph"), newGraph);
+    QMenu& file = window.menu(Menu::File);
+    file.insertAction(file.actions().front(), newGraph);
 }
 
 } // namespace fuselens::ui

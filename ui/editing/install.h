@@ -1,14 +1,10 @@
 #pragma once
 
-class QAction;
-
 namespace fuselens::ui {
 
-class Inspector;
 class MainWindow;
 
-/// The Edit menu, wiring on the canvas, the inspector's form, fixes for findings, and the Text and Rules panels.
-/// Returns the command that starts an empty graph.
-QAction* installEditing(MainWindow& window, Inspector& inspector);
+/// The Edit menu, the node form, the Text and Rules tabs, and New graph.
+void installEditing(MainWindow& window);
 
 } // namespace fuselens::ui

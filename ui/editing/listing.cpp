@@ -1,7 +1,7 @@
 #include "ui/editing/listing.h"
 
 #include "core/base/error.h"
-#include "ui/panels/passage.h"
+#include "ui/widgets/passage.h"
 
 #include <QRegularExpression>
 #include <QSet>

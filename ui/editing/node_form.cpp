@@ -1,12 +1,12 @@
 #include "ui/editing/node_form.h"
 
+#include "core/editing/argument_text.h"
 #include "core/formats/flg/flg.h"
 #include "core/ir/names.h"
 #include "core/ops/call.h"
-#include "core/trace/argument_text.h"
 #include "ui/editing/graph_edits.h"
-#include "ui/panels/passage.h"
 #include "ui/theme/theme.h"
+#include "ui/widgets/passage.h"
 
 #include <QFormLayout>
 #include <QKeyEvent>

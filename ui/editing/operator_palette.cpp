@@ -2,7 +2,7 @@
 
 #include "core/ops/definition.h"
 #include "core/ops/insertion.h"
-#include "ui/panels/passage.h"
+#include "ui/widgets/passage.h"
 
 #include <QBoxLayout>
 #include <QKeyEvent>

@@ -2,7 +2,7 @@
 
 #include "core/base/error.h"
 #include "core/base/wording.h"
-#include "ui/panels/passage.h"
+#include "ui/widgets/passage.h"
 
 #include <QPushButton>
 
@@ -48,7 +48,7 @@ void RulesPanel::follow()
     if (!editor_->underlines().empty())
         return;
     const bool used = std::ranges::any_of(document_.pipeline().stages, [](const trace::Stage& stage) {
-        return stage.enabled && stage.name == "fuse-patterns";
+        return stage.enabled && stage.builtInPass() != nullptr && stage.builtInPass()->readsRules;
     });
     const QString count = oneLine(counted(meant_->size(), "rule"));
     status_->setPassage({used ? Span{tr("fuse-patterns has %1. Changes apply as you type.").arg(count), Ink::Muted}

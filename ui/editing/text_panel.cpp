@@ -1,7 +1,7 @@
 #include "ui/editing/text_panel.h"
 
-#include "core/trace/edits.h"
-#include "ui/panels/passage.h"
+#include "core/editing/edits.h"
+#include "ui/widgets/passage.h"
 
 #include <QCheckBox>
 #include <QPushButton>

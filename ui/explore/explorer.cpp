@@ -1,9 +1,9 @@
 #include "ui/explore/explorer.h"
 
 #include "ui/canvas/graph_view.h"
-#include "ui/canvas/scene_maker.h"
 #include "ui/explore/reach.h"
 #include "ui/explore/search_field.h"
+#include "ui/scene/scene_maker.h"
 #include "ui/theme/theme.h"
 #include "ui/window/main_window.h"
 

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "ui/canvas/colouring.h"
-#include "ui/canvas/view_options.h"
 #include "ui/document/jobs.h"
+#include "ui/scene/colouring.h"
+#include "ui/scene/view_options.h"
 
 #include <QKeySequence>
 #include <QObject>

@@ -3,7 +3,7 @@
 #include "core/ir/names.h"
 #include "core/ir/traversal.h"
 #include "core/ops/call.h"
-#include "ui/canvas/folder.h"
+#include "ui/scene/folder.h"
 
 namespace fuselens::ui {
 namespace {

@@ -1,10 +1,10 @@
 #include "ui/explore/search_field.h"
 
 #include "core/ir/traversal.h"
-#include "ui/canvas/folder.h"
 #include "ui/canvas/graph_view.h"
 #include "ui/document/document.h"
 #include "ui/explore/search.h"
+#include "ui/scene/folder.h"
 
 namespace fuselens::ui {
 namespace {

@@ -1,7 +1,7 @@
 #include "ui/export/install.h"
 
 #include "ui/canvas/graph_view.h"
-#include "ui/export/picture.h"
+#include "ui/scene/picture.h"
 #include "ui/window/main_window.h"
 
 #include <QClipboard>

@@ -4,7 +4,7 @@
 #include "core/base/files.h"
 #include "core/base/wording.h"
 #include "core/ir/names.h"
-#include "core/lint/dtype_check.h"
+#include "core/lint/dtypes/dtype_check.h"
 #include "ui/window/main_window.h"
 
 #include <QFileDialog>

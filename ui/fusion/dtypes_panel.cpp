@@ -1,11 +1,11 @@
 #include "ui/fusion/dtypes_panel.h"
 
 #include "core/ir/names.h"
-#include "core/lint/dtype_compression.h"
+#include "core/lint/dtypes/dtype_compression.h"
 #include "ui/document/document.h"
 #include "ui/fusion/dtype_actions.h"
-#include "ui/panels/passage.h"
 #include "ui/theme/theme.h"
+#include "ui/widgets/passage.h"
 
 #include <QComboBox>
 #include <QDockWidget>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/lint/dtype_check.h"
+#include "core/lint/dtypes/dtype_check.h"
 #include "ui/document/jobs.h"
 
 #include <QWidget>

@@ -4,6 +4,8 @@
 #include "ui/fusion/dtypes_panel.h"
 #include "ui/fusion/lookup_section.h"
 #include "ui/fusion/why_not_panel.h"
+#include "ui/inspector/inspector.h"
+#include "ui/problems/problems_panel.h"
 #include "ui/window/main_window.h"
 
 #include <QMenu>
@@ -24,7 +26,7 @@ void installDtypes(MainWindow& window)
     window.addCommand(Menu::Debug, MainWindow::tr("Load dtype table…"), {}, Needs::Graph, choose);
     window.addCommand(Menu::Debug, MainWindow::tr("Use built-in dtype table"), {}, Needs::Graph,
                       [&document] { useDtypeTable(document, nullptr); });
-    window.addFixFinder([&document](const lint::Finding& finding) -> std::optional<Fix> {
+    window.part<ProblemsPanel>().addFixFinder([&document](const lint::Finding& finding) -> std::optional<Fix> {
         if (finding.rule != "dtype-constraint")
             return std::nullopt;
         return Fix{MainWindow::tr("Insert cast"), [&document, node = finding.node] { insertCasts(document, node); }};
@@ -49,7 +51,7 @@ void installFusion(MainWindow& window)
 {
     installDtypes(window);
     installWhyNot(window);
-    window.addInspectorSection(new LookupSection(window.document()));
+    window.part<Inspector>().addSection(new LookupSection(window.document()));
 }
 
 } // namespace fuselens::ui

@@ -1,8 +1,8 @@
 #include "ui/fusion/lookup_section.h"
 
-#include "core/passes/lookup_table.h"
+#include "core/passes/lookups/lookup_table.h"
 #include "ui/document/document.h"
-#include "ui/plots/plot_view.h"
+#include "ui/widgets/plot_view.h"
 
 #include <QLabel>
 #include <QVBoxLayout>

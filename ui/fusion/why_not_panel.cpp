@@ -2,7 +2,7 @@
 
 #include "core/passes/sentences.h"
 #include "ui/document/document.h"
-#include "ui/panels/note_list.h"
+#include "ui/widgets/note_list.h"
 
 #include <QLabel>
 #include <QVBoxLayout>
@@ -87,8 +87,8 @@ void WhyNotPanel::ask()
     heading_->setText(tr("Asking the passes…"));
     job_.start(
         tr("Asking the passes"),
-        [state = *state, nodes, options = document_.pipeline().passOptions](const Progress& progress) {
-            return passes::whyNotFused(state.graph, state.types, nodes[0], nodes[1], options, progress);
+        [state = *state, nodes, pipeline = document_.pipeline()](const Progress& progress) {
+            return trace::whyNotFused(pipeline, state.graph, state.types, nodes[0], nodes[1], progress);
         },
         [this](passes::WhyNot answers) { showAnswers(std::move(answers)); });
 }

@@ -7,7 +7,7 @@
 #include "ui/lessons/presenter.h"
 #include "ui/lessons/shelf.h"
 #include "ui/lessons/slides.h"
-#include "ui/panels/passage.h"
+#include "ui/widgets/passage.h"
 #include "ui/window/main_window.h"
 
 #include <QDockWidget>
@@ -30,6 +30,7 @@ QDockWidget& addPanel(MainWindow& window, Tutor& tutor)
 {
     auto* panel = new LessonPanel(tutor, window.document());
     QDockWidget* dock = window.addDock("learn", tr("Learn"), panel, Qt::LeftDockWidgetArea);
+    dock->hide();
     auto* pipeline = window.findChild<QDockWidget*>("pipeline");
     window.splitDockWidget(dock, pipeline, Qt::Vertical);
     const auto makeRoom = [&window, dock, pipeline] {

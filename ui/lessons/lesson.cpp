@@ -2,11 +2,11 @@
 
 #include "core/base/files.h"
 #include "core/base/wording.h"
+#include "core/editing/edits.h"
 #include "core/formats/flg/flg.h"
-#include "core/lint/dtype_table.h"
-#include "core/trace/edits.h"
-#include "core/trace/request.h"
-#include "core/trace/series.h"
+#include "core/lint/dtypes/dtype_table.h"
+#include "core/sources/request.h"
+#include "core/sources/series.h"
 #include "ui/lessons/marking.h"
 #include "ui/lessons/outline.h"
 #include "ui/lessons/prose.h"
@@ -216,10 +216,7 @@ private:
         std::vector<trace::Stage>& stages = pipeline.stages;
         const auto firstPass = std::ranges::partition_point(stages, &trace::Stage::judgedAsWhole);
         if (solution.contains('.')) {
-            stages.insert(firstPass,
-                          {.kind = trace::Stage::Kind::Edit,
-                           .name = "A solution",
-                           .action = trace::replacementBy(graphIn(solution))});
+            stages.insert(firstPass, trace::editStage("A solution", trace::replacementBy(graphIn(solution))));
         } else {
             stages.erase(firstPass, stages.end());
             addPasses(solution, pipeline);

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/trace/pipeline.h"
-#include "ui/canvas/view_options.h"
+#include "ui/scene/view_options.h"
 
 #include <QImage>
 #include <QMap>

@@ -2,8 +2,8 @@
 
 #include "ui/lessons/prose.h"
 #include "ui/lessons/shelf.h"
-#include "ui/panels/passage.h"
 #include "ui/theme/theme.h"
+#include "ui/widgets/passage.h"
 
 #include <QButtonGroup>
 #include <QGridLayout>

@@ -1,9 +1,9 @@
 #include "core/base/error.h"
 #include "core/base/wording.h"
+#include "core/diagnosis/bisect.h"
 #include "core/ir/names.h"
 #include "core/ir/traversal.h"
 #include "core/ops/call.h"
-#include "core/trace/bisect.h"
 #include "core/trace/cursor.h"
 #include "ui/lessons/marking.h"
 
@@ -103,10 +103,8 @@ QStringList guardsOf(const trace::Pipeline& pipeline)
 {
     QStringList names;
     for (const trace::Stage& stage : pipeline.stages) {
-        if (const passes::Pass* pass = stage.builtInPass()) {
-            for (const passes::Guard& guard : pass->guards)
-                names << QString::fromUtf8(guard.name);
-        }
+        for (const passes::Guard& guard : stage.behaviour()->guards())
+            names << QString::fromUtf8(guard.name);
     }
     names.removeDuplicates();
     return names;
@@ -151,7 +149,7 @@ Reply damage(const SharedTrace& trace, const Progress& progress)
 Reply factor(const SharedTrace& trace, const Progress&)
 {
     const trace::Cursor end(trace, trace->stepCount());
-    if (end.step() == nullptr || end.step()->pass.view() != "fuse-scalars")
+    if (end.step() == nullptr)
         return {};
     for (const NodeId node : end.step()->produced) {
         for (const Argument& argument : end.after().graph.node(node).arguments) {

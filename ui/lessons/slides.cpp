@@ -1,9 +1,9 @@
 #include "ui/lessons/slides.h"
 
 #include "core/base/wording.h"
-#include "core/trace/verify.h"
-#include "ui/export/picture.h"
-#include "ui/panels/passage.h"
+#include "core/judge/verify.h"
+#include "ui/scene/picture.h"
+#include "ui/widgets/passage.h"
 
 #include <QBuffer>
 #include <QPdfWriter>
@@ -37,12 +37,12 @@ public:
     void addTitle(const QString& sourceTitle)
     {
         const trace::Trace& trace = cursor_.trace();
-        const passes::Pass* pass = run_.stage.builtInPass();
+        const std::string summary = run_.stage.behaviour()->summary();
         painter_.fillRect(QRectF(0, 0, 14, slide.height()), colours_.accent.strong);
         double top = 170;
         top += write(oneLine(run_.stage.name), {80, top, 800, 110}, 44, colours_.text, true) + 10;
-        if (pass != nullptr)
-            top += write(oneLine(pass->summary), {80, top, 800, 70}, 22, colours_.text) + 24;
+        if (!summary.empty())
+            top += write(oneLine(summary), {80, top, 800, 70}, 22, colours_.text) + 24;
         top += write(sourceTitle + dot + oneLine(counted(run_.stepCount(), "Step")), {80, top, 800, 50}, 17,
                      colours_.mutedText);
         write(costChange(trace.verdict(run_.begin).cost, trace.verdict(run_.end).cost), {80, top + 6, 800, 50}, 17,

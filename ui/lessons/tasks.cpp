@@ -1,8 +1,8 @@
 #include "core/base/wording.h"
-#include "core/eval/check.h"
+#include "core/diagnosis/bisect.h"
 #include "core/ir/names.h"
 #include "core/ir/traversal.h"
-#include "core/trace/bisect.h"
+#include "core/judge/check.h"
 #include "core/trace/cursor.h"
 #include "ui/lessons/marking.h"
 #include "ui/lessons/outline.h"
@@ -21,7 +21,7 @@ Outcome markFused(const std::vector<std::string>& names, const SharedTrace& trac
 {
     trace::Cursor cursor(trace);
     for (const trace::StageRun& run : trace->runs()) {
-        for (std::size_t index = run.begin; run.stage.kind == trace::Stage::Kind::Pass && index < run.end; ++index) {
+        for (std::size_t index = run.begin; run.stage.traits().runsInProcess && index < run.end; ++index) {
             cursor.seek(index + 1);
             const Step& step = trace->step(index);
             const std::vector<std::string> consumed = qualifiedNames(cursor.before().graph, step.consumed);

@@ -4,6 +4,7 @@
 #include "ui/canvas/graph_view.h"
 #include "ui/lessons/prose.h"
 #include "ui/lessons/shelf.h"
+#include "ui/plots/plots_panel.h"
 #include "ui/window/main_window.h"
 
 #include <QClipboard>
@@ -169,8 +170,10 @@ void Tutor::arrange()
     if (!setup.panel.isEmpty())
         showTab(window_, setup.panel);
     makeRoomToType(setup.panel.compare("Text", Qt::CaseInsensitive) == 0);
-    if (!setup.chart.isEmpty())
-        window_.showPlot(setup.chart);
+    if (!setup.chart.isEmpty()) {
+        window_.showPanel(&window_.part<PlotsPanel>());
+        window_.part<PlotsPanel>().showKind(setup.chart);
+    }
 }
 
 /// The tabs are usually too low to show a whole graph as text.

@@ -3,7 +3,7 @@
 #include "core/base/wording.h"
 #include "core/ir/names.h"
 #include "core/ops/call.h"
-#include "ui/panels/passage.h"
+#include "ui/widgets/passage.h"
 
 #include <algorithm>
 #include <map>

@@ -1,7 +1,7 @@
 #include "ui/plots/plots_panel.h"
 
-#include "ui/plots/plot_view.h"
 #include "ui/theme/theme.h"
+#include "ui/widgets/plot_view.h"
 
 #include <QBoxLayout>
 #include <QEvent>

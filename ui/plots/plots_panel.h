@@ -1,7 +1,7 @@
 #pragma once
 
 #include "ui/document/document.h"
-#include "ui/plots/plot.h"
+#include "ui/widgets/plot.h"
 
 #include <QTimer>
 #include <QWidget>

@@ -1,6 +1,6 @@
 #include "ui/values/cells_model.h"
 
-#include "ui/panels/passage.h"
+#include "ui/widgets/passage.h"
 
 #include <QColor>
 

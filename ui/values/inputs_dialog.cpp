@@ -4,7 +4,7 @@
 #include "core/ir/names.h"
 #include "core/ir/traversal.h"
 #include "core/ops/call.h"
-#include "ui/panels/passage.h"
+#include "ui/widgets/passage.h"
 
 #include <QCompleter>
 #include <QDialogButtonBox>

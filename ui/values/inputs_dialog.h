@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/trace/declarations.h"
+#include "core/sources/declarations.h"
 
 #include <QDialog>
 

@@ -1,6 +1,5 @@
 #include "ui/values/install.h"
 
-#include "core/base/error.h"
 #include "ui/values/inputs_dialog.h"
 #include "ui/values/values_panel.h"
 #include "ui/window/main_window.h"
@@ -12,46 +11,6 @@
 namespace fuselens::ui {
 
 namespace {
-
-bool hasDumps(const trace::Pipeline& pipeline)
-{
-    return std::ranges::any_of(pipeline.stages,
-                               [](const trace::Stage& stage) { return stage.kind == trace::Stage::Kind::Dump; });
-}
-
-/// Later dumps have to be read again, so that they are told the same as the first.
-void redeclareDumps(trace::Pipeline& pipeline, trace::Request request, const InputChanges& changes,
-                    const Progress& progress)
-{
-    for (const auto& [name, type] : changes.declarations.types)
-        request.declarations.types.insert_or_assign(name, type);
-    for (const auto& [name, module] : changes.declarations.modules)
-        request.declarations.modules.insert_or_assign(name, module);
-    if (!changes.folder.empty())
-        request.inputsFolder = changes.folder;
-    const std::vector<trace::Stage> fresh = trace::open(request, progress).pipeline.stages;
-    for (trace::Stage& stage : pipeline.stages) {
-        const auto same = std::ranges::find(fresh, stage.name, &trace::Stage::name);
-        if (stage.kind == trace::Stage::Kind::Dump && same != fresh.end())
-            stage.action = same->action;
-    }
-}
-
-trace::Pipeline withChanges(trace::Pipeline pipeline, const trace::Request& request, const InputChanges& changes,
-                            const Progress& progress)
-{
-    Graph graph = trace::declare(*pipeline.input, changes.declarations);
-    if (!changes.folder.empty()) {
-        pipeline.inputs.tensors = eval::loadInputs(changes.folder, graph).tensors;
-        if (pipeline.inputs.tensors.empty())
-            throw Error({changes.folder}, "it holds no NAME.npy or input_N.pb file");
-    }
-    pipeline.inputs.seed = changes.seed;
-    pipeline.input = std::make_shared<const Graph>(eval::attachInputs(std::move(graph), pipeline.inputs));
-    if (hasDumps(pipeline) && !request.paths.empty())
-        redeclareDumps(pipeline, request, changes, progress);
-    return pipeline;
-}
 
 /// Runs the commands, and is the window's child.
 class InputCommands : public QObject {
@@ -86,8 +45,10 @@ private:
         };
         job_.start(
             ValuesPanel::tr("Setting the inputs"),
-            [pipeline = document.pipeline(), request = document.source().request, changes](const Progress& progress) {
-                return withChanges(pipeline, request, changes, progress);
+            [pipeline = document.pipeline(), changes](const Progress&) {
+                trace::Pipeline next = redeclared(pipeline, changes.declarations, changes.folder);
+                next.inputs.seed = changes.seed;
+                return next;
             },
             [&document, dialog](trace::Pipeline pipeline) {
                 if (dialog)

@@ -2,7 +2,7 @@
 
 #include "core/eval/interpreter.h"
 #include "core/ops/cells.h"
-#include "ui/panels/passage.h"
+#include "ui/widgets/passage.h"
 
 #include <QObject>
 

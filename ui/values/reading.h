@@ -2,8 +2,8 @@
 
 #include "core/eval/inputs.h"
 #include "core/eval/statistics.h"
-#include "ui/plots/plot.h"
 #include "ui/values/cells_model.h"
+#include "ui/widgets/plot.h"
 
 namespace fuselens::ui {
 

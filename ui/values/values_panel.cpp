@@ -2,7 +2,7 @@
 
 #include "core/ir/names.h"
 #include "ui/document/document.h"
-#include "ui/plots/plot_view.h"
+#include "ui/widgets/plot_view.h"
 
 #include <QAction>
 #include <QBoxLayout>

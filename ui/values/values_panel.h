@@ -1,8 +1,8 @@
 #pragma once
 
 #include "ui/document/jobs.h"
-#include "ui/panels/passage.h"
 #include "ui/values/reading.h"
+#include "ui/widgets/passage.h"
 
 #include <QWidget>
 

@@ -5,6 +5,7 @@
 
 #include <QActionGroup>
 #include <QMenu>
+#include <QToolBar>
 
 namespace fuselens::ui {
 
@@ -54,7 +55,13 @@ void addSides(MainWindow& window)
 void installCanvas(MainWindow& window)
 {
     linkToDocument(window.canvas(), window.document());
+    auto* gap = new QWidget;
+    QSizePolicy yielding(QSizePolicy::Expanding, QSizePolicy::Preferred);
+    yielding.setHorizontalStretch(1);
+    gap->setSizePolicy(yielding);
+    window.addToToolbar(gap);
     addSides(window);
+    window.toolbar().addSeparator();
     QObject::connect(&window.canvas(), &GraphView::contextMenuRequested, &window, [&window](NodeId node, QPoint where) {
         QMenu menu(&window);
         emit window.contextMenuOpening(menu, node);

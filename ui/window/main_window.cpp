@@ -1,30 +1,14 @@
 #include "ui/window/main_window.h"
 
+#include "core/ir/dialect.h"
 #include "ui/canvas/graph_view.h"
-#include "ui/debugging/install.h"
-#include "ui/editing/install.h"
-#include "ui/explore/install.h"
-#include "ui/export/install.h"
-#include "ui/fusion/install.h"
-#include "ui/lessons/install.h"
-#include "ui/panels/inspector.h"
-#include "ui/panels/pipeline_panel.h"
-#include "ui/panels/problems_panel.h"
-#include "ui/panels/remarks_panel.h"
-#include "ui/panels/step_banner.h"
-#include "ui/panels/transport.h"
-#include "ui/plots/cost_plots.h"
-#include "ui/plots/plot_view.h"
-#include "ui/plots/plots_panel.h"
-#include "ui/values/install.h"
+#include "ui/widgets/note_list.h"
 #include "ui/window/activity_bar.h"
-#include "ui/window/canvas_link.h"
 #include "ui/window/docks.h"
 #include "ui/window/help_commands.h"
 #include "ui/window/menu_keys.h"
 #include "ui/window/open_commands.h"
 #include "ui/window/welcome_page.h"
-#include "ui/workspace/recovery.h"
 
 #include <QApplication>
 #include <QBoxLayout>
@@ -55,6 +39,7 @@ public:
 
 struct MainWindow::Parts {
     MainWindow& window;
+    std::span<const Feature> features;
     Document* document = new Document;
     GraphView* canvas = new GraphView;
     MessageBar* messages = new MessageBar;
@@ -63,20 +48,16 @@ struct MainWindow::Parts {
     QVBoxLayout* workArea = nullptr;
     QToolBar* toolbar = nullptr;
     QLabel* sourceLabel = new QLabel;
-    QTabWidget* tabs = new BottomTabs;
+    QTabWidget* tabs = nullptr;
     Docks* docks = new Docks(window);
-    PipelinePanel* pipeline = new PipelinePanel(*document);
-    ProblemsPanel* problems = new ProblemsPanel(*document);
-    Inspector* inspector = new Inspector(*document);
-    PlotsPanel* plots = new PlotsPanel(*document);
-    Transport* transport = new Transport(*document, [this] { return canvas->isDrawn(); }, &window);
-    Saving* saving = nullptr;
+    std::vector<std::function<bool()>> discardChecks{};
+    std::vector<std::function<bool(const trace::Request&, const Landing&)>> openers{};
+    std::vector<QMenu*> viewMenus{};
     std::vector<QMenu*> menus{};
     std::vector<std::pair<QPointer<QAction>, Needs>> commands{};
 
     void buildFrame();
-    void buildPanels();
-    void addOwnCommands();
+    void buildTabs();
     void addLastCommands();
     void connectMessages();
     void showPage() const;
@@ -96,7 +77,7 @@ void MainWindow::Parts::buildFrame()
 
     auto* work = new QWidget;
     workArea = new QVBoxLayout(work);
-    workArea->addWidget(new StepBanner(*document));
+
     workArea->addWidget(canvas, 1);
     pages->addWidget(welcome);
     pages->addWidget(work);
@@ -118,11 +99,9 @@ void MainWindow::Parts::buildFrame()
     window.statusBar()->addPermanentWidget(new ActivityBar(document->jobs()));
 }
 
-void MainWindow::Parts::buildPanels()
+void MainWindow::Parts::buildTabs()
 {
-    docks->add("pipeline", tr("Pipeline"), pipeline, Qt::LeftDockWidgetArea);
-    docks->add("node", tr("Node"), inspector, Qt::RightDockWidgetArea);
-    docks->add("chart", tr("Chart"), plots, Qt::RightDockWidgetArea, Docks::Heading::Grip);
+    tabs = new BottomTabs;
     QDockWidget* details =
         docks->add("details", tr("Problems and details"), tabs, Qt::BottomDockWidgetArea, Docks::Heading::Grip);
     // A list of notes does with a few lines; text and tables do not.
@@ -131,62 +110,6 @@ void MainWindow::Parts::buildPanels()
         if (qobject_cast<NoteList*>(tabs->currentWidget()) == nullptr && details->height() < roomy)
             window.resizeDocks({details}, {roomy}, Qt::Vertical);
     });
-
-    auto* remarks = new RemarksPanel(*document);
-    window.addTab(tr("Problems"), problems);
-    window.addTab(tr("Not fused"), remarks);
-    for (PlotKind& kind : costPlots())
-        plots->addKind(std::move(kind));
-
-    connect(problems, &ProblemsPanel::titleChanged, &window,
-            [this](const QString& title) { window.setTabTitle(problems, title); });
-    connect(remarks, &RemarksPanel::titleChanged, &window,
-            [this, remarks](const QString& title) { window.setTabTitle(remarks, title); });
-    connect(inspector, &Inspector::bodyRequested, canvas, &GraphView::openBody);
-    connect(pipeline, &PipelinePanel::addMenuOpening, &window, &MainWindow::addPassMenuOpening);
-    connect(pipeline, &PipelinePanel::openRequested, &window,
-            [this](const trace::Request& request) { window.open(request); });
-}
-
-void MainWindow::Parts::addOwnCommands()
-{
-    toolbar->addAction(installOpening(window, *welcome));
-    toolbar->actions().back()->setIconText(tr("Open"));
-    toolbar->addSeparator();
-    transport->fillToolbar(*toolbar);
-    auto* gap = new QWidget;
-    QSizePolicy yielding(QSizePolicy::Expanding, QSizePolicy::Preferred);
-    yielding.setHorizontalStretch(1);
-    gap->setSizePolicy(yielding);
-    toolbar->addWidget(gap);
-    installCanvas(window);
-    toolbar->addSeparator();
-
-    QMenu& passes = window.menu(Menu::Passes);
-    transport->fillMenu(passes);
-    passes.addSeparator();
-    pipeline->fillMenu(passes);
-    passes.addSeparator();
-
-    const auto goToProblem = [this](bool forward) {
-        window.showPanel(problems);
-        problems->goToNext(forward);
-    };
-    window.addCommand(Menu::Debug, tr("&Next problem"), Qt::Key_F8, Needs::Graph, [=] { goToProblem(true); });
-    window.addCommand(Menu::Debug, tr("&Previous problem"), Qt::SHIFT | Qt::Key_F8, Needs::Graph,
-                      [=] { goToProblem(false); });
-    QAction* checking = window.addCommand(Menu::Debug, tr("Check &values at every Step"), {}, Needs::Nothing,
-                                          [this] { document->setChecksValues(!document->checksValues()); });
-    checking->setCheckable(true);
-    checking->setChecked(document->checksValues());
-    window.menu(Menu::Debug).addSeparator();
-
-    QAction* newGraph = installEditing(window, *inspector);
-    welcome->addCommand(tr("Start an empty graph"), newGraph);
-    QMenu& file = window.menu(Menu::File);
-    file.insertAction(file.actions().front(), newGraph);
-    saving = new Saving(window);
-    new Recovery(window, *saving);
 }
 
 void MainWindow::Parts::addLastCommands()
@@ -198,7 +121,8 @@ void MainWindow::Parts::addLastCommands()
     });
     window.addCommand(Menu::File, tr("&Quit"), Qt::CTRL | Qt::Key_Q, Needs::Nothing, QApplication::closeAllWindows);
     window.menu(Menu::View).addSeparator();
-    window.menu(Menu::View).addMenu(&plots->menu());
+    for (QMenu* menu : viewMenus)
+        window.menu(Menu::View).addMenu(menu);
     window.menu(Menu::View).addMenu(&docks->menu());
     installHelp(window);
     for (QMenu* menu : menus)
@@ -209,7 +133,7 @@ void MainWindow::Parts::connectMessages()
 {
     connect(document, &Document::failed, messages, &MessageBar::postError);
     connect(document, &Document::openFailed, messages, &MessageBar::postError);
-    connect(&plots->view(), &PlotView::saveFailed, messages, &MessageBar::postError);
+
     connect(document, &Document::edited, messages, [this] { messages->dismiss({}); });
     connect(document, &Document::opened, messages, [this] {
         messages->clear();
@@ -248,26 +172,22 @@ void MainWindow::Parts::refreshTitle() const
     const QString name = source.workspacePath.isEmpty() ? source.title : source.workspacePath.section('/', -1);
     window.setWindowTitle(document->isOpen() ? QString(name).replace("[*]", "[*][*]") + "[*] – Fuselens"
                                              : "[*]Fuselens");
-    static const QHash<QString, QString> formatNames{{"fx", "torch.fx"},
-                                                     {"torchscript", "TorchScript"},
-                                                     {"jit2017", "JIT of 2017"},
-                                                     {"onnx", "ONNX"},
-                                                     {"concrete", "Concrete"}};
-    const QString format = formatNames.value(source.format, source.format);
+    const std::optional<Dialect> dialect = dialectNamed(source.format.toStdString());
+    const QString format = dialect ? QString::fromUtf8(*traitsOf(*dialect).title) : source.format;
     sourceLabel->setText(document->isOpen()
                              ? window.fontMetrics().elidedText(name, Qt::ElideMiddle, 480) + "  ·  " + format
                              : QString());
 }
 
-MainWindow::MainWindow() : parts_(new Parts{*this})
+MainWindow::MainWindow(std::span<const Feature> features) : parts_(new Parts{*this, features})
 {
     Parts& parts = *parts_;
     setAcceptDrops(true);
     new MenuKeys(this);
     parts.buildFrame();
-    parts.buildPanels();
+
     parts.connectMessages();
-    parts.addOwnCommands();
+
     connect(parts.document, &Document::opened, this, [&parts] {
         parts.showPage();
         parts.refreshTitle();
@@ -275,8 +195,7 @@ MainWindow::MainWindow() : parts_(new Parts{*this})
     connect(parts.document, &Document::sourceChanged, this, [&parts] { parts.refreshTitle(); });
     connect(parts.document, &Document::selectionChanged, this, [&parts] { parts.refreshCommands(); });
 
-    for (const auto install :
-         {installValues, installFusion, installDebugging, installExplore, installExport, installLessons})
+    for (const Feature install : features)
         install(*this);
 
     parts.addLastCommands();
@@ -295,6 +214,13 @@ MainWindow::~MainWindow()
     document.setParent(this);
 }
 
+MainWindow& MainWindow::another() const
+{
+    auto* window = new MainWindow(parts_->features);
+    window->setAttribute(Qt::WA_DeleteOnClose);
+    return *window;
+}
+
 Document& MainWindow::document() const
 {
     return *parts_->document;
@@ -310,6 +236,16 @@ MessageBar& MainWindow::messages() const
     return *parts_->messages;
 }
 
+WelcomePage& MainWindow::welcome() const
+{
+    return *parts_->welcome;
+}
+
+QToolBar& MainWindow::toolbar() const
+{
+    return *parts_->toolbar;
+}
+
 void MainWindow::showStatus(const QString& text)
 {
     statusBar()->showMessage(text, statusMilliseconds);
@@ -319,16 +255,23 @@ void MainWindow::open(trace::Request request, Landing landing)
 {
     if (!mayDiscard())
         return;
-    if (request.paths.size() == 1 && request.paths.front().ends_with(workspaceExtension.data()))
-        parts_->saving->openWorkspace(QString::fromStdString(request.paths.front()), Saving::Origin::Saved,
-                                      std::move(landing));
-    else
+    if (std::ranges::none_of(parts_->openers, [&](const auto& opener) { return opener(request, landing); }))
         document().open(std::move(request), std::move(landing));
 }
 
 bool MainWindow::mayDiscard()
 {
-    return parts_->saving->mayDiscard();
+    return std::ranges::all_of(parts_->discardChecks, [](const auto& check) { return check(); });
+}
+
+void MainWindow::addDiscardCheck(std::function<bool()> check)
+{
+    parts_->discardChecks.push_back(std::move(check));
+}
+
+void MainWindow::addOpener(std::function<bool(const trace::Request&, const Landing&)> opener)
+{
+    parts_->openers.push_back(std::move(opener));
 }
 
 QMenu& MainWindow::menu(Menu which) const
@@ -356,11 +299,15 @@ void MainWindow::addToToolbar(QWidget* widget)
     parts_->toolbar->addWidget(widget);
 }
 
-QDockWidget* MainWindow::addDock(const QString& id, const QString& title, QWidget* panel, Qt::DockWidgetArea area)
+QDockWidget* MainWindow::addDock(const QString& id, const QString& title, QWidget* panel, Qt::DockWidgetArea area,
+                                 Docks::Heading heading)
 {
-    QDockWidget* dock = parts_->docks->add(id, title, panel, area);
-    dock->hide();
-    return dock;
+    return parts_->docks->add(id, title, panel, area, heading);
+}
+
+void MainWindow::addViewMenu(QMenu& menu)
+{
+    parts_->viewMenus.push_back(&menu);
 }
 
 void MainWindow::addBanner(QWidget* banner)
@@ -370,6 +317,8 @@ void MainWindow::addBanner(QWidget* banner)
 
 void MainWindow::addTab(const QString& title, QWidget* panel)
 {
+    if (parts_->tabs == nullptr)
+        parts_->buildTabs();
     parts_->tabs->addTab(panel, title);
 }
 
@@ -382,7 +331,7 @@ void MainWindow::setTabTitle(QWidget* panel, const QString& title)
 
 void MainWindow::showPanel(QWidget* panel)
 {
-    if (parts_->tabs->indexOf(panel) >= 0)
+    if (parts_->tabs != nullptr && parts_->tabs->indexOf(panel) >= 0)
         parts_->tabs->setCurrentWidget(panel);
     for (QWidget* holder = panel; holder != nullptr; holder = holder->parentWidget()) {
         if (auto* dock = qobject_cast<QDockWidget*>(holder)) {
@@ -390,27 +339,6 @@ void MainWindow::showPanel(QWidget* panel)
             dock->raise();
         }
     }
-}
-
-void MainWindow::addInspectorSection(QWidget* section)
-{
-    parts_->inspector->addSection(section);
-}
-
-void MainWindow::addPlot(PlotKind kind)
-{
-    parts_->plots->addKind(std::move(kind));
-}
-
-void MainWindow::showPlot(const QString& title)
-{
-    showPanel(parts_->plots);
-    parts_->plots->showKind(title);
-}
-
-void MainWindow::addFixFinder(FixFinder finder)
-{
-    parts_->problems->addFixFinder(std::move(finder));
 }
 
 void MainWindow::addWelcomeSection(const QString& title, std::function<std::vector<WelcomeEntry>()> entries)

@@ -1,7 +1,7 @@
 #include "ui/window/message_bar.h"
 
-#include "ui/panels/passage.h"
 #include "ui/theme/theme.h"
+#include "ui/widgets/passage.h"
 
 #include <QBoxLayout>
 #include <QPainter>

@@ -1,7 +1,7 @@
 #include "ui/window/open_commands.h"
 
 #include "core/formats/formats.h"
-#include "ui/panels/passage.h"
+#include "ui/widgets/passage.h"
 #include "ui/window/welcome_page.h"
 
 #include <QDir>
@@ -12,6 +12,7 @@
 #include <QMenu>
 #include <QMimeData>
 #include <QSettings>
+#include <QToolBar>
 
 namespace fuselens::ui {
 
@@ -116,8 +117,9 @@ void openPaths(MainWindow& window, const QStringList& paths)
 
 } // namespace
 
-QAction* installOpening(MainWindow& window, WelcomePage& welcome)
+void installOpening(MainWindow& window)
 {
+    WelcomePage& welcome = window.welcome();
     QAction* open = window.addCommand(Menu::File, tr("&Open…"), QKeySequence::Open, Needs::Nothing, [&window] {
         openPaths(window, QFileDialog::getOpenFileNames(&window, tr("Open"), lastFolder(), fileFilter()));
     });
@@ -136,7 +138,9 @@ QAction* installOpening(MainWindow& window, WelcomePage& welcome)
     const auto noteSource = [&window] { remember(window.document().source()); };
     QObject::connect(&window.document(), &Document::opened, &window, noteSource);
     QObject::connect(&window.document(), &Document::sourceChanged, &window, noteSource);
-    return open;
+    open->setIconText(tr("Open"));
+    window.addToToolbar(open);
+    window.toolbar().addSeparator();
 }
 
 std::optional<trace::Request> requestFor(const QMimeData& data)

@@ -27,7 +27,7 @@ std::unique_ptr<QLockFile> lockFor(const QString& path)
 
 Recovery::Recovery(MainWindow& window, Saving& saving)
     : QObject(&window), window_(window), saving_(saving),
-      path_(folder() + '/' + QUuid::createUuid().toString(QUuid::Id128) + workspaceExtension),
+      path_(folder() + '/' + QUuid::createUuid().toString(QUuid::Id128) + trace::workspaceExtension),
       job_(window.document().jobs(), Jobs::Kind::Background)
 {
     pause_.setSingleShot(true);
@@ -115,7 +115,7 @@ void Recovery::dropOrphan()
 void Recovery::offer()
 {
     for (const QFileInfo& copy :
-         QDir(folder()).entryInfoList({'*' + QString(workspaceExtension)}, QDir::Files, QDir::Time)) {
+         QDir(folder()).entryInfoList({'*' + QString(trace::workspaceExtension)}, QDir::Files, QDir::Time)) {
         if (orphanLock_)
             break;
         orphan_ = copy.filePath();

@@ -14,6 +14,30 @@
 
 namespace fuselens::ui {
 
+using trace::Commands;
+using trace::Workspace;
+using trace::workspaceExtension;
+
+namespace {
+
+/// In the order of Sides.
+constexpr std::array<std::string_view, 3> sideNames{"both", "before", "after"};
+
+Sides sidesNamed(std::string_view name)
+{
+    const auto* found = std::ranges::find(sideNames, name);
+    return found == sideNames.end() ? Sides::Both : static_cast<Sides>(found - sideNames.begin());
+}
+
+QStringList listOf(const std::vector<std::string>& texts)
+{
+    QStringList list;
+    std::ranges::transform(texts, std::back_inserter(list), QString::fromStdString);
+    return list;
+}
+
+} // namespace
+
 /// The thread that reads fills in `bytes` and `workspace`, which are looked at only once `isRead`.
 struct Saving::Opening {
     QString path;
@@ -66,8 +90,7 @@ bool Saving::hasUnsavedWork() const
     const trace::Request& request = document_.source().request;
     const trace::Pipeline& pipeline = document_.pipeline();
     return !document_.source().workspacePath.isEmpty() || (request.paths.empty() && !request.pasted)
-        || pipeline.passOptions.rules
-        || std::ranges::count(pipeline.stages, trace::Stage::Kind::Edit, &trace::Stage::kind) > 0;
+        || pipeline.passOptions.rules || countWith(pipeline.stages, &trace::StageTraits::isUsersOwn) > 0;
 }
 
 namespace {
@@ -115,12 +138,14 @@ bool Saving::mayDiscard()
 
 std::function<std::string(const Progress&)> Saving::snapshot() const
 {
-    return
-        [workspace = Workspace{document_.source(), document_.pipeline()}, cursor = document_.cursor(),
-         selection = editableSelection(document_), sides = window_.canvas().sides()](const Progress& progress) mutable {
-            workspace.view = {cursor.position(), trace::namesOf(cursor.after().graph, selection), sides};
-            return writeWorkspace(workspace, &cursor.trace(), progress);
-        };
+    return [workspace = Workspace{document_.source().title.toStdString(), document_.source().format.toStdString(),
+                                  document_.pipeline()},
+            cursor = document_.cursor(), selection = editableSelection(document_),
+            sides = window_.canvas().sides()](const Progress& progress) mutable {
+        workspace.view = {cursor.position(), trace::namesOf(cursor.after().graph, selection),
+                          std::string(sideNames.at(static_cast<std::size_t>(sides)))};
+        return writeWorkspace(workspace, &cursor.trace(), progress);
+    };
 }
 
 void Saving::saveWorkspace(const QString& path)
@@ -230,11 +255,14 @@ void Saving::openBytes(std::shared_ptr<Opening> opening, Commands commands)
             const std::string path = opening->path.toStdString();
             if (!opening->bytes)
                 opening->bytes = std::make_shared<const std::string>(readFile(path));
-            Workspace& workspace = opening->workspace = readWorkspace(*opening->bytes, path, commands, progress);
+            const Workspace& workspace = opening->workspace = readWorkspace(*opening->bytes, path, commands, progress);
+            Source source{.title = QString::fromStdString(workspace.title),
+                          .format = QString::fromStdString(workspace.format),
+                          .notices = listOf(workspace.notices)};
             if (opening->origin == Origin::Saved)
-                workspace.source.workspacePath = QFileInfo(opening->path).absoluteFilePath();
+                source.workspacePath = QFileInfo(opening->path).absoluteFilePath();
             opening->isRead = true;
-            return std::pair(workspace.source, workspace.pipeline);
+            return std::pair(source, workspace.pipeline);
         },
         [opening](const trace::Trace& trace) {
             return opening->landing ? opening->landing(trace) : opening->workspace.view.position;
@@ -247,11 +275,11 @@ void Saving::greet()
     if (opening_ && !opening_->isShownIn(document_))
         opening_.reset();
     if (opening_) {
-        window_.canvas().setSides(opening_->workspace.view.sides);
+        window_.canvas().setSides(sidesNamed(opening_->workspace.view.sides));
         if (opening_->origin == Origin::Recovered)
             document_.undoStack().resetClean();
     }
-    if (opening_ && !opening_->workspace.withheld.isEmpty()) {
+    if (opening_ && !opening_->workspace.withheld.empty()) {
         // The bytes that the user has judged are what runs, whatever the file holds by then.
         const auto run =
             [this,
@@ -261,7 +289,7 @@ void Saving::greet()
                 if (mayDiscard())
                     openBytes(again, Commands::Run);
             };
-        const auto ask = [this, run, commands = opening_->workspace.withheld.join('\n')] {
+        const auto ask = [this, run, commands = listOf(opening_->workspace.withheld).join('\n')] {
             QMessageBox question(QMessageBox::Warning, tr("Run these commands?"),
                                  tr("They will run with your permissions. Run them only if you trust the workspace."),
                                  QMessageBox::Yes | QMessageBox::Cancel, &window_);
@@ -272,7 +300,7 @@ void Saving::greet()
                 run();
         };
         window_.messages().post({tr("This workspace runs external commands, which have been switched off: %1")
-                                     .arg(opening_->workspace.withheld.join("; ").simplified()),
+                                     .arg(listOf(opening_->workspace.withheld).join("; ").simplified()),
                                  Message::Tone::Warning,
                                  {{tr("Run them…"), ask}},
                                  "commands"});

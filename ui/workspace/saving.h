@@ -1,7 +1,7 @@
 #pragma once
 
+#include "core/sources/workspace.h"
 #include "ui/window/main_window.h"
-#include "ui/workspace/workspace.h"
 
 namespace fuselens::ui {
 
@@ -29,7 +29,7 @@ public:
     /// A workspace that was `recovered` has no path of its own, and counts as unsaved.
     enum class Origin : std::uint8_t { Saved, Recovered };
     void openWorkspace(const QString& path, Origin origin, Landing landing = {},
-                       Commands commands = Commands::Withhold);
+                       trace::Commands commands = trace::Commands::Withhold);
 
 signals:
     /// hasUnsavedWork() may be different, or the work itself.
@@ -39,7 +39,7 @@ signals:
 
 private:
     struct Opening;
-    void openBytes(std::shared_ptr<Opening> opening, Commands commands);
+    void openBytes(std::shared_ptr<Opening> opening, trace::Commands commands);
     bool chooseAndSaveWorkspace(bool askForPath);
     void chooseAndSaveGraph();
     QString suggestedPath(const QString& extension) const;

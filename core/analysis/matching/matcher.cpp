@@ -215,8 +215,12 @@ private:
         for (const auto& [key, value] : named(after_)) {
             while (first != old.end() && first->first < key)
                 ++first;
-            if (first != old.end() && first->first == key)
-                pairing_.pair(first->second, value);
+            const std::string& name = after_.graph.value(value).name;
+            const auto same = std::find_if(first, old.end(), [&, wanted = key](const auto& each) {
+                return each.first != wanted || before_.graph.value(each.second).name == name;
+            });
+            if (same != old.end() && same->first == key)
+                pairing_.pair(same->second, value);
         }
     }
 

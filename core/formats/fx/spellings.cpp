@@ -72,6 +72,16 @@ std::string_view withoutCounter(std::string_view nodeName)
 
 } // namespace
 
+bool isEdgeCall(const Node& node)
+{
+    return node.op.view().starts_with(edgePrefix);
+}
+
+Symbol edgeCast()
+{
+    return Symbol(std::string(edgePrefix).append("aten._to_copy.default"));
+}
+
 std::span<const Operator> infixOperators()
 {
     return infix;

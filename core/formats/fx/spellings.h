@@ -1,5 +1,7 @@
 #pragma once
 
+#include "core/ir/node.h"
+
 #include <span>
 #include <string>
 #include <string_view>
@@ -8,6 +10,11 @@
 namespace fuselens::formats::fx {
 
 inline constexpr std::string_view edgePrefix = "executorch.exir.dialects.edge._ops.";
+
+/// Whether the node is an operator of ExecuTorch's edge dialect.
+bool isEdgeCall(const Node& node);
+/// How that dialect, which has no `to`, spells a cast.
+Symbol edgeCast();
 
 struct Operator {
     std::string_view token; ///< "//"

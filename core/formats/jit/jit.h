@@ -19,4 +19,8 @@ inline constexpr std::string_view hiddenIdKey = "id";
 inline constexpr std::string_view firstSelectionKey = "tuple-of";
 inline constexpr std::string_view scalarsKey = "scalars";
 
+/// The kinds of 2017 node that its invariants single out.
+enum class NodeRole : std::uint8_t { Ordinary, Param, Return, Select, PythonOp };
+NodeRole roleOf(const Node& node);
+
 } // namespace fuselens::formats::jit

@@ -278,4 +278,15 @@ std::string scopeText(Symbol scope)
     return path.empty() ? path : fmt::format("{}{}{}", text, modulePrefix, path);
 }
 
+NodeRole roleOf(const Node& node)
+{
+    if (node.op == "Param")
+        return NodeRole::Param;
+    if (node.op == "Return")
+        return NodeRole::Return;
+    if (node.op == "Select")
+        return NodeRole::Select;
+    return node.op.view().starts_with('^') ? NodeRole::PythonOp : NodeRole::Ordinary;
+}
+
 } // namespace fuselens::formats::jit

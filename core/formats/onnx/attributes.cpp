@@ -6,6 +6,8 @@
 
 #include <algorithm>
 
+#include <QCryptographicHash>
+
 namespace fuselens::formats {
 
 namespace {
@@ -100,9 +102,12 @@ Attribute takeAttribute(Proto& proto, TensorReader& tensors)
     case Proto::STRINGS:
         return takeList(*proto.mutable_strings(), Attribute::text);
     default:
-        // The hash keeps two nodes that differ only here from looking alike.
+        // The digest keeps two nodes that differ only here from looking alike.
         return Attribute::word(
-            fmt::format("{}_{:x}", Proto::AttributeType_Name(proto.type()), TextHash{}(proto.SerializeAsString())));
+            Proto::AttributeType_Name(proto.type()) + "_"
+            + QCryptographicHash::hash(QByteArray::fromStdString(proto.SerializeAsString()), QCryptographicHash::Sha256)
+                  .toHex()
+                  .toStdString());
     }
 }
 

@@ -289,7 +289,7 @@ private:
             addInput(output, scope, function.output(i));
         append(std::move(output), scope);
 
-        setArgument(block.declared, fingerprintKey, Attribute::integer(fingerprint(builder_.graph(), scope.block)));
+        setArgument(block.declared, listingKey, Attribute::text(listingOf(builder_.graph(), scope.block)));
         builder_.update(scope.block, std::move(block));
         return scope.block;
     }

@@ -1,6 +1,7 @@
 #include "core/formats/onnx/remainder.h"
 
 #include "core/base/limits.h"
+#include "core/formats/flg/flg.h"
 #include "core/ir/traversal.h"
 
 #include <google/protobuf/io/coded_stream.h>
@@ -48,6 +49,28 @@ bool parseMessage(std::string_view bytes, Message& message)
                                                   static_cast<int>(bytes.size()));
     stream.SetRecursionLimit(deepest);
     return message.ParseFromCodedStream(&stream) && stream.ConsumedEntireMessage();
+}
+
+std::string listingOf(const Graph& graph, BlockId body)
+{
+    std::string listing;
+    const auto add = [&](std::string_view text) { ((listing += std::to_string(text.size())) += ':') += text; };
+    for (const NodeId id : allNodes(graph, body)) {
+        const Node& node = graph.node(id);
+        add(node.name);
+        add(node.op.view());
+        add(std::to_string(node.bodies.size()));
+        for (const Argument& argument : node.arguments) {
+            add(argument.name.view());
+            add(flgText(argument.value.withOperands(
+                [&](std::uint32_t slot) { return Attribute::text("%" + graph.value(node.operands[slot]).name); })));
+        }
+        listing += '=';
+        for (const ValueId result : node.results)
+            add(graph.value(result).name);
+        listing += ';';
+    }
+    return listing;
 }
 
 std::int64_t fingerprint(const Graph& graph, BlockId body)

@@ -20,9 +20,14 @@ void restoreRemainder(const Arguments& declared, Message& message);
 /// Allows the nesting that the limits do. On failure `message` holds what came before the fault.
 bool parseMessage(std::string_view bytes, Message& message);
 
-/// Keys in `declared` lists: of a result that stands for an optional output left out, and of the body of a local
-/// function, whose fingerprint tells whether it is still as the model defines it.
+/// The key in Value::declared of a result that stands for an optional output left out.
 inline constexpr std::string_view omittedKey = "omitted";
+
+/// The body of a local function keeps its listing as it was read, which tells whether it is still as the model defines
+/// it.
+inline constexpr std::string_view listingKey = "as-read";
+std::string listingOf(const Graph& graph, BlockId body);
+/// A `.flg` file of release 0.1 keeps only a hash of that.
 inline constexpr std::string_view fingerprintKey = "fingerprint";
 std::int64_t fingerprint(const Graph& graph, BlockId body);
 

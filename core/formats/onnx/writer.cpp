@@ -316,9 +316,13 @@ private:
     /// Whether the node calls one of the model's own functions, whose body nothing has changed.
     bool isAsDefined(const Node& node) const
     {
-        const Attribute* kept = findArgument(graph_.block(node.bodies.front()).declared, fingerprintKey);
-        return node.form == Form::Subroutine && kept != nullptr
-            && kept->asInt() == fingerprint(graph_, node.bodies.front());
+        const BlockId body = node.bodies.front();
+        if (node.form != Form::Subroutine)
+            return false;
+        if (const Attribute* listing = findArgument(graph_.block(body).declared, listingKey))
+            return listing->asText() == listingOf(graph_, body);
+        const Attribute* hash = findArgument(graph_.block(body).declared, fingerprintKey);
+        return hash != nullptr && hash->asInt() == fingerprint(graph_, body);
     }
 
     void writeCall(const Node& node, onnx::NodeProto& proto)

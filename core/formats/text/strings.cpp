@@ -52,15 +52,6 @@ bool isOneOf(std::string_view word, std::string_view words)
     return false;
 }
 
-std::string_view trimmed(std::string_view text)
-{
-    while (!text.empty() && (isBlank(text.front()) || text.front() == '\n'))
-        text.remove_prefix(1);
-    while (!text.empty() && (isBlank(text.back()) || text.back() == '\n'))
-        text.remove_suffix(1);
-    return text;
-}
-
 std::string_view before(std::string_view text, std::string_view separator)
 {
     return text.substr(0, text.find(separator));

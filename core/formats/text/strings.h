@@ -1,5 +1,7 @@
 #pragma once
 
+#include "core/base/text.h"
+
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -35,7 +37,7 @@ bool contains(std::string_view text, std::string_view part);
 /// Whether `word` is in a list that is separated by single blanks.
 bool isOneOf(std::string_view word, std::string_view words);
 
-std::string_view trimmed(std::string_view text);
+using fuselens::trimmed;
 /// All of `text` if `separator` is not in it.
 std::string_view before(std::string_view text, std::string_view separator);
 /// Empty if `separator` is not in it.

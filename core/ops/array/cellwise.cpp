@@ -1,5 +1,6 @@
 #include "core/ops/array/cellwise.h"
 
+#include "core/ir/dialect.h"
 #include "core/ops/array/layout.h"
 
 #include <fmt/core.h>
@@ -59,14 +60,14 @@ int categoryOf(DType dtype)
 
 DType defaultFloat()
 {
-    return context().dialect == Dialect::Concrete ? DType::F64 : DType::F32;
+    return traitsOf(context().dialect).defaultFloat;
 }
 
 DType promoteOperands(const Array* const* first, const Array* const* last)
 {
     // The promoted dtype of the tensors, of the scalar tensors and of the numbers.
     std::array<std::optional<DType>, 3> tiers;
-    const bool numpy = context().dialect == Dialect::Concrete;
+    const bool numpy = traitsOf(context().dialect).numerics == Numerics::NumPy;
     bool tiersKnown = true;
     for (const Array* const* at = first; at != last; ++at) {
         const Array& array = **at;
@@ -163,7 +164,7 @@ Array mapOperands(const CellRule& rule, const Array& a, const Array& b, bool bin
         common = a.isWeak() && b.isWeak() ? DType::F64 : floating(common);
     if (rule.yields == Yields::Integral && isFloat(common))
         dtypeFault(fmt::format("it takes integers or booleans, not {}", infoOf(common).name));
-    const DType boolean = context().dialect == Dialect::Concrete ? DType::I64 : DType::Bool;
+    const DType boolean = traitsOf(context().dialect).truthDType;
     const DType dtype = rule.yields == Yields::Boolean ? boolean : common;
     Array result = binary ? resultFor(dtype, {&a, &b}) : resultFor(dtype, {&a});
     if (!result.hasCells()) {
@@ -228,7 +229,7 @@ DType promote(DType a, DType b)
     const DTypeInfo& low = infoOf(b);
     if (high.category == DTypeClass::Complex)
         return b == DType::F64 ? DType::C128 : a;
-    if (isFloat(a) && isInteger(b) && context().dialect == Dialect::Concrete)
+    if (isFloat(a) && isInteger(b) && traitsOf(context().dialect).numerics == Numerics::NumPy)
         return DType::F64;
     if (isFloat(a))
         return isFloat(b) && high.bits == low.bits ? DType::F32 : a;

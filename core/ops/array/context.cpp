@@ -1,6 +1,7 @@
 #include "core/ops/array/context.h"
 
 #include "core/base/error.h"
+#include "core/ir/dialect.h"
 
 #include <utility>
 
@@ -47,9 +48,7 @@ Context::~Context()
 
 std::int64_t Context::foldedCells() const
 {
-    if (dialect == Dialect::Onnx)
-        return 64;
-    return dialect == Dialect::TorchScript ? 1 : -1;
+    return traitsOf(dialect).foldedElements;
 }
 
 Context& context()

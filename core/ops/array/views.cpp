@@ -1,4 +1,5 @@
 // The part of layout.h that shares cells.
+#include "core/ops/array/checked.h"
 #include "core/ops/array/layout.h"
 
 #include <fmt/core.h>
@@ -227,7 +228,7 @@ Array unsqueeze(const Array& array, std::int64_t axis)
 Array along(const Array& vector, int axis, int rank)
 {
     Dims dims(static_cast<std::size_t>(rank), 1);
-    dims.at(axis) = vector.isRanked() ? vector.count() : Dim();
+    itemAt(dims, axis, "dimension") = vector.isRanked() ? vector.count() : Dim();
     return reshape(vector, std::move(dims));
 }
 

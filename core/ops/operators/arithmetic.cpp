@@ -1,4 +1,5 @@
 // Arithmetic, comparison and logic on tensors, on Python numbers and on sizes.
+#include "core/ir/dialect.h"
 #include "core/ops/operators/rules.h"
 
 namespace fuselens::ops {
@@ -213,7 +214,8 @@ Datum choose(const Args& args)
 {
     const Array condition = args.tensor("condition");
     const DType dtype = condition.dtype();
-    if (dtype != DType::Unknown && dtype != DType::Bool && dtype != DType::U8 && context().dialect != Dialect::Concrete)
+    if (dtype != DType::Unknown && dtype != DType::Bool && dtype != DType::U8
+        && traitsOf(context().dialect).truthDType == DType::Bool)
         dtypeFault(fmt::format("the condition must be boolean, not {}", infoOf(dtype).name));
     return where(condition, args.input(), args.tensor("other"));
 }

@@ -1,4 +1,5 @@
 // Scaled dot-product attention, its gradient, and rotary embeddings.
+#include "core/ops/array/checked.h"
 #include "core/ops/array/product.h"
 #include "core/ops/operators/rules.h"
 
@@ -121,7 +122,7 @@ Datum onnxAttention(const Args& args)
     stages.push_back(cap != 0 ? tanh(stages.back() / cap) * cap : stages.back());
     stages.push_back(attentionWeights(stages.back()));
     const Array output = weighted(stages.back(), value, query);
-    const Array shown = stages.at(static_cast<std::size_t>(args.integer("qk_matmul_output_mode")));
+    const Array shown = itemAt(stages, args.integer("qk_matmul_output_mode"), "output mode");
     return Datum::results({isFlat ? joinHeads(output) : output, key, value, cast(shown, query.dtype())});
 }
 

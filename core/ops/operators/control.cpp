@@ -1,4 +1,6 @@
 // Branches, loops and the other operators that run nested graphs.
+#include "core/ir/dialect.h"
+#include "core/ops/array/checked.h"
 #include "core/ops/operators/rules.h"
 
 namespace fuselens::ops {
@@ -22,7 +24,7 @@ BlockId bodyNamed(const Args& args, std::string_view name, std::size_t position)
 Datum resultOf(const Args& args, BlockId body, Data inputs, bool taken = true)
 {
     Data outputs = args.machine().run(body, std::move(inputs), taken);
-    if (context().dialect == Dialect::Fx && outputs.size() == 1)
+    if (traitsOf(context().dialect).resultsAreOneTuple && outputs.size() == 1)
         return outputs.front();
     return Datum::results(std::move(outputs));
 }
@@ -175,7 +177,7 @@ Datum whileLoop(const Args& args)
         carried = settledCarry(carried, [&](const Data& inputs) { return call("body_fn", inputs); });
         call("cond_fn", carried);
     }
-    for (std::int64_t i = 0; context().evaluating() && call("cond_fn", carried).at(0).truth(); ++i) {
+    for (std::int64_t i = 0; context().evaluating() && itemAt(call("cond_fn", carried), 0, "result").truth(); ++i) {
         if (i == mostTurns)
             unsupported("a loop of more than a million turns");
         carried = call("body_fn", std::move(carried));
@@ -186,7 +188,7 @@ Datum whileLoop(const Args& args)
 Datum mapLoop(const Args& args)
 {
     const Arrays mapped = args.tensors("xs");
-    const Dim turns = mapped.at(0).dim(0);
+    const Dim turns = itemAt(mapped, 0, "operand").dim(0);
     ScanOutputs scans;
     for (std::int64_t i = 0; i < (context().evaluating() ? turns.number() : 1); ++i) {
         Data inputs;

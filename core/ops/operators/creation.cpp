@@ -1,4 +1,5 @@
 // Operators that make a tensor from its shape, random ones included.
+#include "core/ops/array/checked.h"
 #include "core/ops/operators/rules.h"
 
 #include <numbers>
@@ -134,7 +135,7 @@ void enterRandom(Table& table)
     add("multinomial", "multinomial(self, num_samples, replacement=False, generator=None) -> i64",
         [](const Args& args) -> Datum {
             Dims dims = args.input().dims();
-            dims.at(args.input().axis(-1)) = args.size("num_samples");
+            itemAt(dims, args.input().axis(-1), "dimension") = args.size("num_samples");
             return Array::typed(DType::I64, dims);
         });
 }

@@ -1,4 +1,5 @@
 // Operators that copy cells into a new arrangement.
+#include "core/ops/array/checked.h"
 #include "core/ops/operators/rules.h"
 #include "core/ops/operators/spatial.h"
 
@@ -143,8 +144,8 @@ Datum padAxes(const Args& args)
     Dims before(input.dims().size(), 0);
     Dims after = before;
     for (std::size_t i = 0; i < axes.size(); ++i) {
-        before.at(input.axis(axes[i])) = amounts[i];
-        after.at(input.axis(axes[i])) = amounts[i + axes.size()];
+        itemAt(before, input.axis(axes[i]), "dimension") = amounts[i];
+        itemAt(after, input.axis(axes[i]), "dimension") = amounts[i + axes.size()];
     }
     return padBy(args.text("mode"), input, before, after, args.optionalTensor("value").value_or(0));
 }
@@ -183,7 +184,7 @@ Datum triangle(const Args& args)
 Array diagonalMatrices(const Array& vectors, std::int64_t offset)
 {
     Dims dims = vectors.dims();
-    dims.at(vectors.axis(-1)) = vectors.dim(-1) + greatest(offset, Dim(0) - offset);
+    itemAt(dims, vectors.axis(-1), "dimension") = vectors.dim(-1) + greatest(offset, Dim(0) - offset);
     dims.push_back(dims.back());
     Array result = Array::blank(vectors.dtype(), dims, vectors.hasNumbers());
     assign(diagonal(result, offset, -2, -1), vectors);

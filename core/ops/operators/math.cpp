@@ -1,4 +1,5 @@
 // The elementwise functions of a mathematical library.
+#include "core/ir/dialect.h"
 #include "core/ops/operators/rules.h"
 
 #include <numbers>
@@ -34,7 +35,7 @@ double logAddExp(double a, double b)
 // clang-format off
 const Function unaryFunctions[] = {
     {"abs", "|absolute|op:abs|prim:abs|np:absolute|np:abs|np:fabs|onnx:Abs", {same, [](double x, double) { return std::abs(x); }, [](Int x, Int) { return x < 0 ? cell::subtract.integer(0, x) : x; }}},
-    {"sign", "|sgn|np:sign|onnx:Sign", {same, [](double x, double) { return std::isnan(x) && context().dialect != Dialect::Fx ? x : double((x > 0) - (x < 0)); }}},
+    {"sign", "|sgn|np:sign|onnx:Sign", {same, [](double x, double) { return !std::isnan(x) || traitsOf(context().dialect).numerics == Numerics::Torch ? double((x > 0) - (x < 0)) : x; }}},
     {"square", "|np:square", {same, [](double x, double) { return x * x; }, [](Int x, Int) { return cell::multiply.integer(x, x); }}},
     {"floor", "|np:floor|onnx:Floor", {same, [](double x, double) { return std::floor(x); }, unchanged}},
     {"ceil", "|np:ceil|onnx:Ceil", {same, [](double x, double) { return std::ceil(x); }, unchanged}},

@@ -1,4 +1,5 @@
 // Pooling, its gradients, and the operators that fold and unfold windows.
+#include "core/ops/array/checked.h"
 #include "core/ops/operators/rules.h"
 #include "core/ops/operators/spatial.h"
 
@@ -190,7 +191,7 @@ Datum adaptivePoolBackward(const Args& args)
     Array gradient = args.tensor("grad_output");
     for (int axis = 0; axis < input.rank() && !lacksNumbers(input); ++axis) {
         Dims dims = gradient.dims();
-        if (std::exchange(dims.at(axis), input.dim(axis)) == input.dim(axis))
+        if (std::exchange(itemAt(dims, axis, "dimension"), input.dim(axis)) == input.dim(axis))
             continue;
         const Array spread = Array::blank(gradient.dtype(), dims);
         forEachStretch(input.dim(axis), gradient.dim(axis), [&](std::int64_t i, Dim start, Dim length) {

@@ -1,4 +1,5 @@
 // Recurrent layers.
+#include "core/ops/array/checked.h"
 #include "core/ops/array/product.h"
 #include "core/ops/operators/activations.h"
 #include "core/ops/operators/rules.h"
@@ -87,7 +88,9 @@ Layer onnxLayer(const Args& args, int direction)
     layer.gates = count == 2 ? std::array{1, 0, 2, 3} : std::array{0, 2, 3, 1};
     layer.activations[0] = count == 1 ? "Tanh" : "Sigmoid";
     for (std::size_t i = 0; args.given("activations") && i < count; ++i)
-        layer.activations[i] = args["activations"].items().at(direction * count + i).string();
+        layer.activations[i] =
+            itemAt(args["activations"].items(), static_cast<std::int64_t>(direction * count + i), "activation")
+                .string();
     layer.resetsAfterProduct = args.flag("linear_before_reset");
     layer.reversed = direction == 1 || args.text("direction") == "reverse";
     return layer;
@@ -164,8 +167,9 @@ Datum torchRecurrent(const Args& args)
         layer.reversed = directions == 2 && i % 2 == 1;
         const Array zeros = Array::blank(input.dtype(), {input.dim(1), layer.recurrence.dim(1)});
         const auto initial = [&](const Array& all) { return select(all, 0, static_cast<std::int64_t>(i)); };
-        State state = args.given("hx") ? State{initial(args.tensors("hx").at(0)), initial(args.tensors("hx").back())}
-                                       : State{zeros, zeros};
+        State state = args.given("hx")
+            ? State{initial(itemAt(args.tensors("hx"), 0, "initial state")), initial(args.tensors("hx").back())}
+            : State{zeros, zeros};
         outputs.push_back(runLayer(layer, input, state, std::nullopt));
         hiddens.push_back(state.hidden);
         cells.push_back(state.cell);

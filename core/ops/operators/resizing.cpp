@@ -1,4 +1,5 @@
 // Interpolation: resizing, and sampling on a grid.
+#include "core/ops/array/checked.h"
 #include "core/ops/operators/rules.h"
 
 namespace fuselens::ops {
@@ -83,7 +84,7 @@ Array resized(const Array& input, const Ints& axes, Dims sizes, const Reals& sca
                  "the numbers of dimensions and of sizes");
     Dims dims = input.dims();
     for (std::size_t i = 0; i < axes.size(); ++i) {
-        Dim& dim = dims.at(input.axis(axes[i]));
+        Dim& dim = itemAt(dims, input.axis(axes[i]), "dimension");
         if (!sizes.empty())
             dim = sizes[i];
         else if (scales[i] == std::floor(scales[i]))
@@ -177,7 +178,7 @@ Datum gridSample(const Args& args)
     if (!context().evaluating())
         return Array::typed(input.dtype(), {input.dim(0), input.dim(1), grid.dim(1), grid.dim(2)});
     const auto named = [&](const char* name, std::array<std::string_view, 3> byCode) {
-        return args[name].isText() ? args.text(name) : byCode.at(static_cast<std::size_t>(args.integer(name)));
+        return args[name].isText() ? args.text(name) : itemAt(byCode, args.integer(name), name);
     };
     const std::string_view mode = named("mode", {"bilinear", "nearest", "bicubic"});
     const std::string_view padding = named("padding_mode", {"zeros", "border", "reflection"});

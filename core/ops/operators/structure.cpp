@@ -1,5 +1,7 @@
 // Sizes, Python's containers and subscripts, attributes, guards and assertions.
 #include "core/base/error.h"
+#include "core/ir/dialect.h"
+#include "core/ops/array/checked.h"
 #include "core/ops/operators/rules.h"
 
 #include <utility>
@@ -174,8 +176,9 @@ Datum dtypeOf(const Array& input)
     if (input.dtype() == DType::Unknown)
         return {};
     const DTypeInfo& info = infoOf(input.dtype());
-    return context().dialect == Dialect::Fx ? Datum::text("torch." + std::string(info.torchName))
-                                            : Dim(info.scalarTypeCode);
+    return traitsOf(context().dialect).dtypeSpelling == DTypeSpelling::TorchWord
+        ? Datum::text("torch." + std::string(info.torchName))
+        : Dim(info.scalarTypeCode);
 }
 
 Datum attributeOf(const Args& args)
@@ -312,7 +315,8 @@ void enterSizes(Table& table)
     add("stride", "stride|sym_stride.int(self, dim=None)", [](const Args& args) -> Datum {
         const Array input = args.input();
         const Dims strides = context().evaluating() ? dimsOf(input.strides()) : Dims(input.dims().size());
-        return args.given("dim") ? strides.at(input.axis(args.integer("dim"))) : Datum::listOf(strides);
+        return args.given("dim") ? itemAt(strides, input.axis(args.integer("dim")), "dimension")
+                                 : Datum::listOf(strides);
     });
     add("storage_offset", "storage_offset|sym_storage_offset(self)",
         [](const Args& args) -> Datum { return context().evaluating() ? Dim(args.input().offset()) : Dim(); });

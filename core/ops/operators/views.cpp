@@ -1,4 +1,6 @@
 // Operators that show the same cells another way.
+#include "core/ir/dialect.h"
+#include "core/ops/array/checked.h"
 #include "core/ops/array/window.h"
 #include "core/ops/operators/rules.h"
 
@@ -15,7 +17,7 @@ Array reinterpreted(const Array& input, DType dtype)
         throw Undecided{};
     Dims dims = input.dims();
     if (from != to)
-        dims.at(input.axis(-1)) = floorDivide(input.dim(-1) * from, to);
+        itemAt(dims, input.axis(-1), "dimension") = floorDivide(input.dim(-1) * from, to);
     if (from != to && differ(product(dims) * to, input.count() * from))
         shapeFault("the last dimension holds no whole number of the new cells");
     if (!context().evaluating())
@@ -56,7 +58,7 @@ Datum squeeze(const Args& args)
         const Dim extent = input.rank() == 0 ? 2 : input.dim(axis);
         if (isGiven && (args.isOnnx() || context().dialect == Dialect::Concrete))
             requireEqual(extent, 1, "the extents");
-        else if (extent.isUnknown() || (!extent.isNumber() && context().dialect != Dialect::Fx))
+        else if (extent.isUnknown() || (!extent.isNumber() && !traitsOf(context().dialect).symbolsExceedOne))
             throw Undecided{};
         else if (!extent.is(1))
             continue;
@@ -271,7 +273,7 @@ Datum broadcastInDim(const Args& args)
     Dims placed(dims.size(), 1);
     const Ints axes = args.integers("broadcast_dimensions");
     for (std::size_t i = 0; i < axes.size(); ++i)
-        placed.at(type.axis(axes[i])) = args.input().dim(static_cast<std::int64_t>(i));
+        itemAt(placed, type.axis(axes[i]), "dimension") = args.input().dim(static_cast<std::int64_t>(i));
     return expand(reshape(args.input(), placed), dims);
 }
 

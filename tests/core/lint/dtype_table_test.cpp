@@ -1,10 +1,10 @@
 #include "core/analysis/types.h"
 #include "core/base/error.h"
 #include "core/ir/names.h"
-#include "core/lint/dtype_check.h"
-#include "core/lint/dtype_compression.h"
+#include "core/lint/dtypes/dtype_check.h"
+#include "core/lint/dtypes/dtype_compression.h"
+#include "core/lint/dtypes/set_cover.h"
 #include "core/lint/linter.h"
-#include "core/lint/set_cover.h"
 #include "tests/support/graphs.h"
 
 #include <QTest>

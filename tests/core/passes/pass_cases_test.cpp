@@ -2,7 +2,7 @@
 #include "core/base/files.h"
 #include "core/ir/names.h"
 #include "core/passes/fuse_selection.h"
-#include "core/passes/lookup_table.h"
+#include "core/passes/lookups/lookup_table.h"
 #include "core/passes/why_not.h"
 #include "tests/support/data.h"
 #include "tests/support/graphs.h"

@@ -1,5 +1,5 @@
 #include "core/base/error.h"
-#include "core/eval/check.h"
+#include "core/judge/check.h"
 #include "core/lint/linter.h"
 #include "core/passes/fuse_selection.h"
 #include "tests/support/graphs.h"

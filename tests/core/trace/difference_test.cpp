@@ -1,10 +1,10 @@
+#include "core/diff/difference.h"
+#include "core/diff/rewrites.h"
 #include "core/formats/flg/flg.h"
 #include "core/formats/formats.h"
 #include "core/ir/graph_builder.h"
 #include "core/ir/names.h"
 #include "core/ir/traversal.h"
-#include "core/trace/difference.h"
-#include "core/trace/rewrites.h"
 #include "tests/support/data.h"
 #include "tests/support/graphs.h"
 

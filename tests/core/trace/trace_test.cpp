@@ -1,10 +1,10 @@
 #include "core/base/error.h"
 #include "core/ir/names.h"
 #include "core/ir/statistics.h"
+#include "core/judge/verify.h"
 #include "core/lint/linter.h"
 #include "core/rewrite/rewriter.h"
-#include "core/trace/request.h"
-#include "core/trace/verify.h"
+#include "core/sources/request.h"
 #include "tests/support/graphs.h"
 #include "tests/support/random_edits.h"
 

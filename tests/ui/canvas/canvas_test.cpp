@@ -4,13 +4,13 @@
 #include "tests/support/graphs.h"
 #include "tests/support/models.h"
 #include "tests/ui/support/shown_view.h"
-#include "ui/canvas/captions.h"
-#include "ui/canvas/folder.h"
 #include "ui/canvas/graph_view.h"
-#include "ui/canvas/shapes.h"
 #include "ui/explore/reach.h"
 #include "ui/explore/search.h"
-#include "ui/export/picture.h"
+#include "ui/scene/captions.h"
+#include "ui/scene/folder.h"
+#include "ui/scene/picture.h"
+#include "ui/scene/shapes.h"
 
 #include <QLabel>
 #include <QSignalSpy>

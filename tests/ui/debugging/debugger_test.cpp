@@ -1,15 +1,18 @@
 #include "core/base/files.h"
+#include "core/eval/npy.h"
 #include "core/ir/names.h"
+#include "core/ops/cells.h"
 #include "tests/support/data.h"
 #include "ui/canvas/graph_view.h"
-#include "ui/canvas/scene_maker.h"
 #include "ui/debugging/debugger.h"
 #include "ui/debugging/external_passes.h"
 #include "ui/debugging/provenance_section.h"
 #include "ui/debugging/verdict_banner.h"
-#include "ui/panels/passage.h"
-#include "ui/panels/step_banner.h"
-#include "ui/plots/plot_view.h"
+#include "ui/launch.h"
+#include "ui/pipeline/step_banner.h"
+#include "ui/scene/scene_maker.h"
+#include "ui/widgets/passage.h"
+#include "ui/widgets/plot_view.h"
 #include "ui/window/main_window.h"
 
 #include <QDropEvent>
@@ -107,7 +110,7 @@ private slots:
     void init()
     {
         folder_ = std::make_unique<QTemporaryDir>();
-        window_ = std::make_unique<MainWindow>();
+        window_ = std::make_unique<MainWindow>(ui::allFeatures());
         window_->resize(1400, 850);
         window_->show();
     }
@@ -178,6 +181,27 @@ private slots:
         QCOMPARE(document().position(), 2U);
         QCOMPARE(document().cursor().step()->pass.str(), "fold");
         QCOMPARE(selected(), "a");
+    }
+
+    void reloadingKeepsTheInputsTypesAndSeed()
+    {
+        makeFolder(path("dumps"));
+        makeFolder(path("values"));
+        writeFile(path("dumps/0_input.flg"), scaledBy(2));
+        writeFile(path("dumps/1_fold.flg"), scaledBy(2));
+        writeFile(path("values/x.npy"), eval::npyBytes(ops::tensorOf(DType::F64, {4}, {1, 2, 3, 4})));
+        drop(path("dumps"));
+        trace::Pipeline told = redeclared(document().pipeline(), {.types = {{"x", "f64[4]"}}}, path("values"));
+        told.inputs.seed = 7;
+        document().change("Set the inputs", told);
+        settle();
+
+        writeFile(path("dumps/2_scale.flg"), scaledBy(4));
+        QTRY_COMPARE_WITH_TIMEOUT(document().trace().runs().size(), 2U, patience);
+        const Graph& last = document().trace().output().graph;
+        QCOMPARE(toString(last.value(last.node(nodeNamed(last, "x")).result()).type), "f64[4]");
+        QCOMPARE(document().pipeline().inputs.seed, 7U);
+        QCOMPARE(ops::cellsOf(document().pipeline().inputs.tensors.at("x")).at(3), 4.0);
     }
 
     void aFailedExternalPassShowsItsStandardError()

@@ -2,17 +2,17 @@
 // its answer for the whole.
 
 #include "core/analysis/matching.h"
+#include "core/diagnosis/reduce.h"
 #include "core/formats/formats.h"
+#include "core/judge/verify.h"
 #include "core/layout/drawing_json.h"
 #include "core/layout/engine.h"
 #include "core/layout/layout.h"
-#include "core/trace/reduce.h"
-#include "core/trace/stages.h"
-#include "core/trace/verify.h"
+#include "core/sources/stages.h"
 #include "tests/support/graphs.h"
 #include "tests/support/models.h"
-#include "ui/export/picture.h"
 #include "ui/lessons/slides.h"
+#include "ui/scene/picture.h"
 
 #include <QTest>
 

@@ -1,14 +1,14 @@
+#include "core/editing/fragment.h"
 #include "core/ir/names.h"
 #include "core/ir/traversal.h"
-#include "core/trace/fragment.h"
+#include "core/sources/workspace.h"
 #include "tests/ui/support/edits.h"
 #include "ui/canvas/graph_view.h"
 #include "ui/editing/graph_edits.h"
 #include "ui/editing/rules_panel.h"
 #include "ui/editing/text_panel.h"
-#include "ui/panels/remarks_panel.h"
+#include "ui/problems/remarks_panel.h"
 #include "ui/workspace/saving.h"
-#include "ui/workspace/workspace.h"
 
 #include <QApplication>
 #include <QDialogButtonBox>
@@ -163,8 +163,8 @@ private slots:
         }
         shown.settle();
         QVERIFY2(accepted > 150, qPrintable(QString::number(accepted)));
-        const Workspace reread = readWorkspace(shown.find<Saving>().snapshot()({}), {}, Commands::Withhold);
-        QCOMPARE(reread.source.notices, QStringList());
+        const auto reread = readWorkspace(shown.find<Saving>().snapshot()({}), {}, trace::Commands::Withhold);
+        QVERIFY(reread.notices.empty());
 
         document.undoStack().setIndex(0);
         shown.settle();

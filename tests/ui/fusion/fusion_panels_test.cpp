@@ -6,8 +6,9 @@
 #include "ui/fusion/dtypes_panel.h"
 #include "ui/fusion/lookup_section.h"
 #include "ui/fusion/why_not_panel.h"
-#include "ui/panels/note_list.h"
-#include "ui/plots/plot_view.h"
+#include "ui/launch.h"
+#include "ui/widgets/note_list.h"
+#include "ui/widgets/plot_view.h"
 #include "ui/window/main_window.h"
 
 #include <QLabel>
@@ -82,7 +83,7 @@ private slots:
 
     void init()
     {
-        window_ = std::make_unique<MainWindow>();
+        window_ = std::make_unique<MainWindow>(ui::allFeatures());
         window_->resize(1400, 900);
         window_->show();
         QVERIFY(QTest::qWaitForWindowActive(window_.get()));

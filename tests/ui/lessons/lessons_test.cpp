@@ -1,15 +1,15 @@
 #include "core/base/files.h"
+#include "core/editing/edits.h"
 #include "core/ir/names.h"
-#include "core/trace/edits.h"
 #include "tests/ui/support/shown_window.h"
 #include "ui/canvas/graph_view.h"
 #include "ui/editing/graph_edits.h"
 #include "ui/lessons/lesson_panel.h"
 #include "ui/lessons/shelf.h"
 #include "ui/lessons/slides.h"
-#include "ui/panels/passage.h"
-#include "ui/panels/problems_panel.h"
+#include "ui/problems/problems_panel.h"
 #include "ui/theme/theme.h"
+#include "ui/widgets/passage.h"
 #include "ui/window/main_window.h"
 
 #include <QDockWidget>

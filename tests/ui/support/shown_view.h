@@ -1,7 +1,7 @@
 #pragma once
 
 #include "ui/canvas/graph_view.h"
-#include "ui/canvas/scene_maker.h"
+#include "ui/scene/scene_maker.h"
 
 namespace fuselens::testing {
 

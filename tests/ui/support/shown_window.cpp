@@ -3,6 +3,7 @@
 #include "core/ir/names.h"
 #include "tests/support/graphs.h"
 #include "ui/canvas/graph_view.h"
+#include "ui/launch.h"
 #include "ui/theme/theme.h"
 
 #include <QAbstractButton>
@@ -31,7 +32,7 @@ ShownWindow::ShownWindow()
 void ShownWindow::restart()
 {
     window_.reset();
-    window_ = std::make_unique<ui::MainWindow>();
+    window_ = std::make_unique<ui::MainWindow>(ui::allFeatures());
     window_->canvas().setAnimated(false);
     window_->resize(1280, 720);
     window_->show();

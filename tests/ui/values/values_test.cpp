@@ -2,9 +2,10 @@
 #include "core/eval/npy.h"
 #include "core/ir/names.h"
 #include "core/ops/cells.h"
-#include "ui/plots/plot_view.h"
+#include "ui/launch.h"
 #include "ui/values/inputs_dialog.h"
 #include "ui/values/values_panel.h"
+#include "ui/widgets/plot_view.h"
 #include "ui/window/main_window.h"
 
 #include <QAbstractItemModelTester>
@@ -69,7 +70,7 @@ private slots:
     void init()
     {
         QSettings::setPath(QSettings::NativeFormat, QSettings::UserScope, folder_.path());
-        window_ = std::make_unique<MainWindow>();
+        window_ = std::make_unique<MainWindow>(ui::allFeatures());
         window_->show();
         document().open(
             {.pasted = "flg 1 fx\n%x = input\n%a = module act(%x)\n%b = torch.log(%a)\nreturn %b", .passes = "dce"});

@@ -2,14 +2,14 @@
 #include "tests/support/data.h"
 #include "tests/ui/support/shown_window.h"
 #include "ui/canvas/graph_view.h"
-#include "ui/panels/inspector.h"
-#include "ui/panels/pipeline_model.h"
-#include "ui/panels/problems_panel.h"
-#include "ui/panels/remarks_panel.h"
-#include "ui/panels/step_banner.h"
+#include "ui/inspector/inspector.h"
+#include "ui/pipeline/pipeline_model.h"
+#include "ui/pipeline/step_banner.h"
 #include "ui/plots/cost_plots.h"
-#include "ui/plots/plot_view.h"
 #include "ui/plots/plots_panel.h"
+#include "ui/problems/problems_panel.h"
+#include "ui/problems/remarks_panel.h"
+#include "ui/widgets/plot_view.h"
 
 #include <QAbstractItemModelTester>
 #include <QApplication>

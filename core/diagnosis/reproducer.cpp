@@ -1,0 +1,187 @@
+#include "core/base/error.h"
+#include "core/base/files.h"
+#include "core/diagnosis/reduce.h"
+#include "core/ir/dialect.h"
+#include "core/ir/names.h"
+#include "core/ir/traversal.h"
+#include "core/sources/recording.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <filesystem>
+
+namespace fuselens::trace {
+
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::string_view scriptName = "reproduce.sh";
+
+std::string shellWord(const std::string& word)
+{
+    const auto isPlain = [](unsigned char c) {
+        return std::isalnum(c) != 0 || std::string_view("_-./:,").find(static_cast<char>(c)) != std::string_view::npos;
+    };
+    if (!word.empty() && std::ranges::all_of(word, isPlain))
+        return word;
+    std::string quoted = "'";
+    for (const char c : word)
+        quoted += c == '\'' ? std::string("'\\''") : std::string(1, c);
+    return quoted + "'";
+}
+
+/// The command line of a request. `place` spells each of the reproducer's own paths.
+std::string commandFor(const Request& request, const std::function<std::string(const std::string&)>& place)
+{
+    std::string command = "fuselens bisect";
+    for (const std::string& path : request.paths)
+        command += " " + place(path);
+    if (!request.inputsFolder.empty())
+        command += " --inputs " + place(request.inputsFolder);
+    const auto add = [&](std::string_view option, const std::string& value) {
+        if (!value.empty())
+            command += fmt::format(" --{} {}", option, shellWord(value));
+    };
+    add("passes", request.passes);
+    for (const std::string& definition : request.externalPasses)
+        add("exec", definition);
+    add("exec-timeout", request.externalTimeout ? std::to_string(*request.externalTimeout) : "");
+    for (const std::string& guard : request.ignoredGuards)
+        add("ignore-guard", guard);
+    add("rules", request.rulesFile);
+    add("dtype-spec", request.dtypeSpec);
+    return command;
+}
+
+/// Only what an earlier reproducer wrote is removed, so that none of its dumps or inputs mix with the new ones.
+void prepareFolder(const fs::path& folder)
+{
+    makeFolder(folder.string());
+    std::vector<fs::path> stale;
+    for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
+        const std::string name = entry.path().filename().string();
+        if (entry.is_regular_file() && (name.starts_with("00_") || name.starts_with("01_")))
+            stale.push_back(entry.path());
+    }
+    std::error_code absent;
+    for (const fs::directory_entry& entry : fs::directory_iterator(folder / "data", absent)) {
+        if (entry.path().extension() == ".npy")
+            stale.push_back(entry.path());
+    }
+    if (!stale.empty() && !fs::exists(folder / scriptName))
+        throw Error({folder.string()}, "the folder holds other dumps or inputs; choose a new one for the reproducer");
+    for (const fs::path& path : stale)
+        fs::remove(path);
+}
+
+/// The given tensors that the graphs read, and the weights that a text dump of them would lose.
+Tensors tensorsFor(const Trace& trace)
+{
+    const eval::Inputs& inputs = trace.pipeline().inputs;
+    Tensors tensors;
+    for (const Graph* graph : {&trace.input().graph, &trace.output().graph}) {
+        for (const NodeId id : allNodes(*graph)) {
+            const Node& node = graph->node(id);
+            if (node.kind == NodeKind::Input || node.kind == NodeKind::Parameter) {
+                const Attribute* stored = traitsOf(*graph).textOmitsWeights ? node.storedValue() : nullptr;
+                const Tensor* given = eval::findInput(inputs, *graph, id);
+                if (const Tensor* tensor = given != nullptr || stored == nullptr ? given : stored->asTensor();
+                    tensor != nullptr && tensor->hasData())
+                    tensors.try_emplace(nameOf(*graph, id), *tensor);
+            }
+        }
+        for (const std::string& path : hiddenWeights(*graph, {})) {
+            for (auto each = inputs.tensors.lower_bound(path);
+                 each != inputs.tensors.end() && each->first.starts_with(path); ++each) {
+                if (each->first == path || each->first[path.size()] == '.')
+                    tensors.insert(*each);
+            }
+        }
+    }
+    return tensors;
+}
+
+/// Writes the graphs and inputs in one format, and returns the request that opens them.
+Request writeFiles(const Trace& trace, Request request, const std::string& folder, std::string_view format)
+{
+    const Graph& input = trace.input().graph;
+    const std::string extension = format == "flg" ? ".flg" : sourceExtension(input);
+    const auto save = [&](std::size_t index, std::string_view name, const Graph& graph) {
+        const std::string path = (fs::path(folder) / (dumpFileStem(index, name) + extension)).string();
+        formats::save(graph, path, format);
+        return path;
+    };
+    request.paths = {save(0, "input", input)};
+    for (const StageRun& run : trace.runs()) {
+        const bool isBuiltIn = run.stage.builtInPass() != nullptr;
+        const std::optional<std::string> command = run.stage.behaviour()->commandLine();
+        if (isBuiltIn || command)
+            request.passes = run.stage.name;
+        if (command)
+            request.externalPasses = {run.stage.name + "=" + *command};
+        if (!run.failure.empty())
+            continue;
+        const std::string path = save(1, run.stage.name, trace.output().graph);
+        if (request.passes.empty())
+            request.paths.push_back(path);
+    }
+    if (const Tensors tensors = tensorsFor(trace); !tensors.empty()) {
+        request.inputsFolder = (fs::path(folder) / "data").string();
+        writeTensors(tensors, request.inputsFolder);
+    }
+    return request;
+}
+
+bool reproduces(const Request& request, const BadStep& bad, const Progress& progress)
+{
+    const auto trace = std::make_shared<const Trace>(open(request, progress).pipeline, progress);
+    const std::optional<BadStep> found = bisect(trace, progress).firstBad;
+    return found && isSameFailure(*found, bad);
+}
+
+} // namespace
+
+std::string writeReproducer(const Reduction& reduction, const Request& request, const std::string& folder,
+                            const Progress& progress)
+{
+    const Trace& trace = *reduction.trace;
+    Request options{
+        .dtypeSpec = request.dtypeSpec, .externalTimeout = request.externalTimeout, .rulesFile = request.rulesFile};
+    for (const passes::IgnoredGuard& ignored : trace.pipeline().passOptions.ignoredGuards)
+        options.ignoredGuards.push_back(ignored.pass + ":" + ignored.guard);
+    // The command line cannot overrule one Remark, but in so small a graph its guard refuses little else.
+    for (const passes::ForcedRemark& forced : trace.pipeline().passOptions.forcedRemarks)
+        options.ignoredGuards.push_back(forced.pass + ":" + forced.guard);
+
+    // The graph's own dialect is what its compiler reads, but it cannot hold every fault or weight; .flg can.
+    prepareFolder(folder);
+    writeFile(fmt::format("{}/{}", folder, scriptName), "");
+    std::optional<Request> written;
+    try {
+        written = writeFiles(trace, options, folder, "source");
+        if (!reproduces(*written, reduction.bad, progress))
+            written.reset();
+    } catch (const Error&) {
+        written.reset();
+    }
+    if (!written) {
+        prepareFolder(folder);
+        written = writeFiles(trace, options, folder, "flg");
+    }
+
+    const auto besideScript = [](const std::string& path) {
+        return "\"$here\"/" + shellWord(fs::path(path).filename().string());
+    };
+    const fs::path script = fs::path(folder) / scriptName;
+    writeFile(
+        script.string(),
+        fmt::format("#!/bin/sh\n# Exits with 1 while the fault is there.\nhere=$(dirname \"$0\")\nexec {} \"$@\"\n",
+                    commandFor(*written, besideScript)));
+    fs::permissions(script, fs::perms::owner_exec | fs::perms::group_exec | fs::perms::others_exec,
+                    fs::perm_options::add);
+    return commandFor(*written, shellWord);
+}
+
+} // namespace fuselens::trace

@@ -1,0 +1,30 @@
+#pragma once
+
+#include "core/sources/series.h"
+#include "core/trace/trace.h"
+
+#include <memory>
+#include <string>
+
+/// A recording is a folder of dumps with a manifest, `recording.json`. docs/recording.md has the format.
+namespace fuselens::trace {
+
+inline constexpr int recordingVersion = 1;
+
+/// Writes the input, the graph after each stage and the pipeline's inputs, for the window and every command to open.
+/// Makes the folder if need be. Throws Error.
+void writeRecording(const std::shared_ptr<const Trace>& trace, const std::string& folder,
+                    const Progress& progress = {});
+
+bool isRecording(const std::string& folder);
+/// Reads only the manifest. Throws Error.
+Series readRecording(const std::string& folder);
+
+/// Writes NAME.npy for each tensor, as --inputs reads them. Throws Error.
+void writeTensors(const Tensors& tensors, const std::string& folder);
+/// "03_fold_bn": a file name, less its extension, that sorts by `index` and gives the pass its name back.
+std::string dumpFileStem(std::size_t index, std::string_view pass);
+/// `name` with an underscore for each character that has no place in a file name.
+std::string fileSafe(std::string_view name);
+
+} // namespace fuselens::trace

@@ -1,0 +1,36 @@
+#pragma once
+
+#include "core/sources/stages.h"
+#include "core/sources/weights.h"
+
+#include <string>
+#include <vector>
+
+/// Finds the dumps in a folder or a list of files, without reading them.
+namespace fuselens::trace {
+
+struct NamedDump {
+    std::string name; ///< The pass that made it.
+    DumpReader read;
+    std::vector<RecordedRemark> remarks{};
+};
+
+/// Versions of one program, in order.
+struct Series {
+    std::string title{};
+    std::vector<NamedDump> dumps{};
+    std::string dataFolder{}; ///< Empty if none was found.
+    /// A recording's inputs, and those of its weights that have no place in a graph.
+    std::function<Tensors(const Progress&)> sharedTensors{};
+};
+
+/// One series for a folder of dumps or a recording, and one for each subfolder of an Inductor debug folder. Appends a
+/// sentence to `notices` for what it passes over. Throws Error if there is no dump.
+std::vector<Series> seriesInFolder(const std::string& folder, std::vector<std::string>& notices);
+/// In the given order, except that a shell's alphabetical order of three or more is made natural.
+Series seriesOfFiles(std::vector<std::string> paths);
+
+/// "9_cse" comes before "10_dce", and "before" before "after".
+bool naturallyLess(std::string_view a, std::string_view b);
+
+} // namespace fuselens::trace

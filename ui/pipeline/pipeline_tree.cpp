@@ -1,0 +1,96 @@
+#include "ui/pipeline/pipeline_tree.h"
+
+#include "ui/pipeline/pipeline_model.h"
+#include "ui/theme/theme.h"
+
+#include <QMouseEvent>
+#include <QPainter>
+#include <QStyledItemDelegate>
+
+namespace fuselens::ui {
+
+namespace {
+
+constexpr int margin = 9;
+
+class RoomyRows : public QStyledItemDelegate {
+public:
+    using QStyledItemDelegate::QStyledItemDelegate;
+
+    QSize sizeHint(const QStyleOptionViewItem& option, const QModelIndex&) const override
+    {
+        return {100, option.fontMetrics.height() + 9};
+    }
+};
+
+void drawArrow(QPainter& painter, QPointF centre, bool open, const QColor& colour)
+{
+    const QPolygonF down{QList<QPointF>{{-3.5, -2}, {3.5, -2}, {0, 2.8}}};
+    painter.setRenderHint(QPainter::Antialiasing);
+    painter.setPen(Qt::NoPen);
+    painter.setBrush(colour);
+    painter.drawPolygon(QTransform::fromTranslate(centre.x(), centre.y()).rotate(open ? 0 : -90).map(down));
+}
+
+} // namespace
+
+PipelineTree::PipelineTree(PipelineModel& model, QWidget* parent) : QTreeView(parent), model_(model)
+{
+    setObjectName("pipeline-tree");
+    setModel(&model);
+    setItemDelegate(new RoomyRows(this));
+    setHeaderHidden(true);
+    setIndentation(0);
+    setUniformRowHeights(true);
+    setDragDropMode(InternalMove);
+    setContextMenuPolicy(Qt::CustomContextMenu);
+}
+
+void PipelineTree::drawRow(QPainter* painter, const QStyleOptionViewItem& option, const QModelIndex& index) const
+{
+    const theme::Colours& colours = theme::colours();
+    const int cell = fontMetrics().height() + 2;
+    const bool dimmed = index.data(PipelineModel::DimmedRole).toBool();
+    QRect room(margin, option.rect.top(), viewport()->width() - 2 * margin, option.rect.height());
+    painter->save();
+    if (selectionModel()->isSelected(index))
+        painter->fillRect(room.adjusted(-margin, 0, margin, 0), colours.accent.pale);
+    if (index.parent().isValid())
+        room.setLeft(room.left() + cell);
+
+    Ink noteInk = dimmed ? Ink::Faint : Ink::Muted;
+    if (const QVariant standing = index.data(PipelineModel::StandingRole); standing.isValid()) {
+        const Span mark = markOf(static_cast<Standing>(standing.toInt()));
+        painter->setPen(theme::mix(colourOf(mark.ink), colours.panel, dimmed ? 0.55 : 0));
+        painter->drawText(room, Qt::AlignVCenter, mark.text);
+        if (mark.ink == Ink::Error)
+            noteInk = Ink::Error;
+    }
+    if (!model_.isAddRow(index))
+        room.setLeft(room.left() + cell);
+    if (model_.rowCount(index) > 0) {
+        drawArrow(*painter, {room.left() + 4.0, room.center().y() + 1.0}, isExpanded(index), colours.mutedText);
+        room.setLeft(room.left() + cell * 3 / 4);
+    }
+
+    const QString note = index.data(PipelineModel::NoteRole).toString();
+    painter->setPen(colourOf(noteInk));
+    painter->drawText(room, Qt::AlignVCenter | Qt::AlignRight, note);
+    room.setRight(room.right() - (note.isEmpty() ? 0 : fontMetrics().horizontalAdvance(note) + margin));
+    painter->setPen(colourOf(model_.isAddRow(index) ? Ink::Accent : dimmed ? Ink::Faint : Ink::Text));
+    painter->drawText(room, Qt::AlignVCenter,
+                      fontMetrics().elidedText(index.data().toString(), Qt::ElideRight, room.width()));
+    painter->restore();
+}
+
+void PipelineTree::mousePressEvent(QMouseEvent* event)
+{
+    const QModelIndex index = indexAt(event->pos());
+    const bool onArrow = event->pos().x() < margin + 2 * fontMetrics().height();
+    if (event->button() == Qt::LeftButton && onArrow && index.isValid() && model_.rowCount(index) > 0)
+        setExpanded(index, !isExpanded(index));
+    else
+        QTreeView::mousePressEvent(event);
+}
+
+} // namespace fuselens::ui
