@@ -26,4 +26,12 @@ std::vector<std::string_view> pieces(std::string_view text, char separator)
     return found;
 }
 
+std::string fileSafe(std::string_view name)
+{
+    constexpr std::size_t longest = 120;
+    std::string safe(name.substr(0, longest));
+    std::ranges::replace_if(safe, [](unsigned char c) { return std::isalnum(c) == 0 && c != '.' && c != '-'; }, '_');
+    return safe;
+}
+
 } // namespace fuselens

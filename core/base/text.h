@@ -1,5 +1,6 @@
 #pragma once
 
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -10,5 +11,8 @@ std::string_view trimmed(std::string_view text);
 
 /// The trimmed stretches between separators, less the empty ones.
 std::vector<std::string_view> pieces(std::string_view text, char separator);
+
+/// `name` with an underscore for each character that has no place in a file name.
+std::string fileSafe(std::string_view name);
 
 } // namespace fuselens

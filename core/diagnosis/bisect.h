@@ -6,6 +6,10 @@
 #include <cstdint>
 #include <optional>
 
+namespace fuselens::judge {
+class Judge;
+}
+
 namespace fuselens::trace {
 
 /// What gets one verdict: a Step, or all of a stage that is judged as a whole.
@@ -35,6 +39,8 @@ struct BadStep {
     std::vector<NodeAt> suspects{};
     Divergence divergence{};       ///< Of a numeric fault.
     std::vector<NodeId> related{}; ///< Of a lint error.
+    eval::Comparison values{};     ///< Of a numeric fault: the judge's verdict, with its witness.
+    std::size_t likePlaces = 0;    ///< How many other rewrites of the span are wrong in the same way.
 
     /// Whether the pipeline's input is itself at fault.
     bool isInput() const { return span.end == 0 && fault != Fault::Crash; }
@@ -57,11 +63,18 @@ struct Bisection {
     // The spans up to the first bad one. One that changed nothing is in neither list.
     std::vector<Unchecked> unchecked{};
     std::vector<Checked> checked{};
+    /// Each kind of rewrite that only an edge tells apart. Its span ends at its own Step.
+    std::vector<Checked> caveats{};
+    std::vector<BadStep> laterBad{}; ///< Found only with JudgingOptions::keepGoing.
+    std::size_t accepted = 0;        ///< How many findings the user's acceptance passed over.
 };
 
 /// Finds the first span with a new lint error, other values or a failed pass. It tries each in turn, since a later pass
 /// can hide a fault. Errors in the input count only if no span is bad. Throws only Cancelled.
 Bisection bisect(const std::shared_ptr<const Trace>& trace, const Progress& progress = {});
+
+/// The same, with the verdicts that `judge` has already reached.
+Bisection bisect(judge::Judge& judge, const Progress& progress = {});
 
 /// The verdict in one sentence: "Pass 3, fold_bn, changes the values, first at conv2d_default."
 std::string headline(const Bisection& bisection);

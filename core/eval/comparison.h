@@ -1,10 +1,15 @@
 #pragma once
 
 #include "core/ir/attribute.h"
+#include "core/ir/ids.h"
 
 #include <cstdint>
 #include <string>
 #include <vector>
+
+namespace fuselens::judge {
+struct Witness;
+}
 
 namespace fuselens::eval {
 
@@ -23,8 +28,20 @@ struct Comparison {
     std::vector<std::int64_t> cell{}; ///< An index for each dimension.
     double expected = 0, actual = 0;
 
-    /// Not checked: why. Different: where and by how much. Same: any caveat, such as shapes that were assumed.
+    /// Not checked: why. Different: where and by how much. Same: any caveat or assumption.
     std::string reason{};
+
+    // The judge fills in the rest.
+
+    /// With Same: what kind of edge shows a difference after all, such as "nan" or "strides". Empty if none does.
+    std::string caveat{};
+    std::string tried{}; ///< "12 trials on the rewrite alone: ordinary values, NaN and infinities, ..."
+    /// The same for like rewrites: "hardtanh → relu".
+    std::string likeness{};
+    NodeId at{};                                     ///< `node`, by its id.
+    std::shared_ptr<const judge::Witness> witness{}; ///< Of a difference or a caveat.
+    std::optional<double> sqnr{};                    ///< In dB, where the difference is a loss of precision.
+    bool accepted = false;                           ///< The user has accepted this difference or caveat.
 
     bool same() const { return verdict == Verdict::Same; }
     bool different() const { return verdict == Verdict::Different; }

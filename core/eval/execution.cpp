@@ -18,24 +18,24 @@ using ops::Datum;
 
 namespace {
 
-/// Already names its node, so the nodes around that one pass it on as it is.
-class NodeRefusal : public Unevaluable {
-public:
-    NodeRefusal(const Graph& graph, NodeId id, std::string_view cause)
-        : Unevaluable(
-              fmt::format("cannot evaluate {} ({}): {}", qualifiedName(graph, id), spellingOf(graph, id), cause))
-    {
-    }
+std::string spellingOf(const Graph& graph, NodeId id)
+{
+    const Node& node = graph.node(id);
+    return node.form == Form::Function && !node.op.empty() ? node.op.str() : ops::operatorName(graph, id);
+}
 
-private:
-    static std::string spellingOf(const Graph& graph, NodeId id)
-    {
-        const Node& node = graph.node(id);
-        return node.form == Form::Function && !node.op.empty() ? node.op.str() : ops::operatorName(graph, id);
-    }
-};
+std::string_view causeOf(const ops::Fault& fault)
+{
+    return std::string_view(fault.cause).substr(0, fault.cause.size() - (fault.cause.ends_with('.') ? 1 : 0));
+}
 
 } // namespace
+
+NodeRefusal::NodeRefusal(const Graph& graph, NodeId id, std::string_view why, bool raised)
+    : Unevaluable(fmt::format("cannot evaluate {} ({}): {}", qualifiedName(graph, id), spellingOf(graph, id), why)),
+      node(id), cause(why), raises(raised)
+{
+}
 
 bool isSource(const Graph& graph, NodeId id)
 {
@@ -48,7 +48,7 @@ void refusing(const std::function<void()>& job)
     try {
         job();
     } catch (const ops::Fault& fault) {
-        throw Unevaluable(fault.cause.ends_with('.') ? fault.cause.substr(0, fault.cause.size() - 1) : fault.cause);
+        throw Unevaluable(std::string(causeOf(fault)));
     } catch (const ops::Undecided&) {
         throw Unevaluable("it needs a value that is not known");
     } catch (const std::bad_alloc&) {
@@ -121,10 +121,21 @@ void Execution::execute(NodeId id)
     ops::context().progress.check();
     if (isSource(graph_, id) || graph_.node(id).kind == NodeKind::Output)
         return;
+    const ops::Call call = ops::bind(graph_, id);
+    const auto read = [&](ValueId value) {
+        return interposer_ != nullptr ? interposer_->read(call, get(value)) : get(value);
+    };
     Data results;
     try {
-        refusing(
-            [&] { results = ops::apply(ops::bind(graph_, id), [&](ValueId value) { return get(value); }, *this); });
+        refusing([&] {
+            try {
+                results = ops::apply(call, read, *this);
+            } catch (const ops::Fault& fault) {
+                throw NodeRefusal(graph_, id, causeOf(fault), true);
+            }
+            for (std::size_t i = 0; interposer_ != nullptr && i < results.size(); ++i)
+                interposer_->made(call, results[i]);
+        });
     } catch (const NodeRefusal&) {
         throw;
     } catch (const Unevaluable& refusal) {

@@ -1,11 +1,31 @@
 #pragma once
 
+#include "core/base/error.h"
 #include "core/eval/feed.h"
 #include "core/eval/interpreter.h"
 
 #include <unordered_map>
 
 namespace fuselens::eval {
+
+/// Why one node could not be run. It names the node, so the nodes around that one pass it on as it is.
+class NodeRefusal : public Unevaluable {
+public:
+    NodeRefusal(const Graph& graph, NodeId id, std::string_view why, bool raised = false);
+
+    NodeId node;
+    std::string cause;
+    /// Whether the operator rejects its arguments, as the real framework would. Otherwise the limit is ours.
+    bool raises;
+};
+
+/// May replace what each call reads and gives, as the judge does to imitate rounding.
+class Interposer {
+public:
+    virtual ~Interposer() = default;
+    virtual ops::Datum read(const ops::Call& call, ops::Datum operand) = 0;
+    virtual void made(const ops::Call& call, ops::Datum& result) = 0;
+};
 
 /// One run of a graph, or of some of its nodes, within the current ops::Context.
 class Execution final : public ops::Machine {
@@ -15,6 +35,8 @@ public:
 
     /// Throws Unevaluable, naming the node, if one of these is plainly opaque or random.
     static void requireEvaluable(const Graph& graph, const std::vector<NodeId>& nodes);
+
+    void interpose(Interposer& interposer) { interposer_ = &interposer; }
 
     void set(ValueId value, ops::Datum datum) { values_.insert_or_assign(value, std::move(datum)); }
     bool holds(ValueId value) const { return values_.contains(value); }
@@ -46,6 +68,7 @@ private:
     std::unordered_map<std::string, ops::Datum> attributes_;
     std::unordered_map<BlockId, std::vector<Task>> plans_;
     int depth_ = 0;
+    Interposer* interposer_ = nullptr;
 };
 
 /// Runs the whole graph in a Context of its own, and returns its flattened outputs.

@@ -1,6 +1,7 @@
 #include "core/eval/inputs.h"
 
 #include "core/base/error.h"
+#include "core/base/text.h"
 #include "core/eval/npy.h"
 #include "core/formats/onnx/onnx.h"
 #include "core/ir/dialect.h"
@@ -82,6 +83,8 @@ const Tensor* findInput(const Inputs& inputs, const Graph& graph, NodeId id)
     const std::string path = ops::parameterPath(graph, node.result());
     for (const std::string& key : {node.name, isInput ? name : path, isInput ? plain : name}) {
         if (const auto found = inputs.tensors.find(key); !key.empty() && found != inputs.tensors.end())
+            return &found->second;
+        if (const auto found = inputs.tensors.find(fileSafe(key)); !key.empty() && found != inputs.tensors.end())
             return &found->second;
     }
     return nullptr;

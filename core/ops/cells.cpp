@@ -4,6 +4,7 @@
 #include "core/ops/array/layout.h"
 #include "core/ops/array/minifloat.h"
 
+#include <bit>
 #include <cmath>
 #include <cstring>
 #include <limits>
@@ -50,7 +51,13 @@ Array Array::from(const Tensor& tensor)
     const std::string_view bytes = tensor.bytes();
     const auto count = static_cast<std::size_t>(tensor.cellCount());
     const auto bits = static_cast<std::size_t>(infoOf(dtype).bits);
-    if (isHeldAsPacked(dtype)) {
+    if (dtype != DType::F64 && array.storage().cell() == Storage::Cell::Double) {
+        for (std::size_t i = 0; i < count; ++i) {
+            const std::uint64_t code = readBits(bytes, i, bits);
+            array.data<double>()[i] = dtype == DType::F32 ? std::bit_cast<float>(static_cast<std::uint32_t>(code))
+                                                          : Minifloat::of(dtype).decode(code);
+        }
+    } else if (isHeldAsPacked(dtype)) {
         bytes.copy(array.storage().data<char>(), bytes.size());
     } else if (isFloat(dtype)) {
         const Minifloat& format = Minifloat::of(dtype);

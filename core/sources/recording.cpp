@@ -199,12 +199,4 @@ std::string dumpFileStem(std::size_t index, std::string_view pass)
     return fmt::format("{:02}_{}", index, fileSafe(pass));
 }
 
-std::string fileSafe(std::string_view name)
-{
-    constexpr std::size_t longest = 120;
-    std::string safe(name.substr(0, longest));
-    std::ranges::replace_if(safe, [](unsigned char c) { return std::isalnum(c) == 0 && c != '.' && c != '-'; }, '_');
-    return safe;
-}
-
 } // namespace fuselens::trace

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/base/text.h"
 #include "core/sources/series.h"
 #include "core/trace/trace.h"
 
@@ -24,7 +25,7 @@ Series readRecording(const std::string& folder);
 void writeTensors(const Tensors& tensors, const std::string& folder);
 /// "03_fold_bn": a file name, less its extension, that sorts by `index` and gives the pass its name back.
 std::string dumpFileStem(std::size_t index, std::string_view pass);
-/// `name` with an underscore for each character that has no place in a file name.
-std::string fileSafe(std::string_view name);
+
+using fuselens::fileSafe;
 
 } // namespace fuselens::trace

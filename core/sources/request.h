@@ -28,6 +28,7 @@ struct Request {
     std::optional<std::size_t> memoryLimit{}; ///< In bytes.
     bool runsSavedCommands = false;           ///< Otherwise a workspace's external stages are switched off.
     bool namesMayBeGone = false;              ///< Whether to pass over a declaration of a name that the graph lacks.
+    JudgingOptions judging{};
 
     bool operator==(const Request&) const = default;
 };

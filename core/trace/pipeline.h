@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/lint/rules.h"
+#include "core/trace/judging_options.h"
 #include "core/trace/stage.h"
 
 #include <map>
@@ -12,6 +13,9 @@ struct Declarations {
     std::map<std::string, std::string> types{}; ///< A value's name, and its type as `.flg` spells it: "f32[2,3]".
     std::map<std::string, std::string>
         modules{}; ///< A submodule's path or its node's name, and "Conv2d" or "ReLU(inplace=True)".
+
+    std::map<std::string, std::int64_t> sizes{}; ///< The number that a symbolic size stands for.
+    std::string definitions{};                   ///< `.flg` functions that give unknown operators a meaning.
 
     bool operator==(const Declarations&) const = default;
 };
@@ -27,6 +31,7 @@ struct Pipeline {
     /// What `input` and the dumps have been told, and where the user had `inputs` loaded from. A reload repeats both.
     Declarations declarations{};
     std::string inputsFolder{};
+    JudgingOptions judging{};
 };
 
 /// Asks the pipeline's own stages, and then each built-in pass that fuses. This belongs off the UI thread.

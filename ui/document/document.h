@@ -12,6 +12,10 @@
 
 class QUndoStack;
 
+namespace fuselens::judge {
+class Judge;
+}
+
 namespace fuselens::ui {
 
 class ValueChecks;
@@ -91,7 +95,9 @@ public:
     /// The first selected node, else the one that the Step is chiefly about, else no id.
     NodeId currentNode() const;
 
-    /// Null until the Step has been checked. The Steps of a stage that is judged as a whole share one.
+    /// The judge of trace(), which any Job may ask.
+    std::shared_ptr<judge::Judge> judge() const;
+    /// Null until the Step has been checked.
     const eval::Comparison* valuesOfStep(std::size_t index) const;
     /// Whether every Step's values are checked in the background, as they are at first.
     bool checksValues() const;

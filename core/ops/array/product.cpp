@@ -84,9 +84,9 @@ Array multiplyMatrices(const Array& a, const Array& b, DType dtype)
         const Array left = rowMajor(cast(a, wide));
         const Array right = cast(b, wide);
         const bool transposed = !isRowMajor(right) && isRowMajor(transpose(right, -1, -2));
-        const auto multiply = wide == DType::F32
+        const auto multiply = result.storage().cell() == Storage::Cell::Float
             ? multiplyBatches<float>
-            : (wide == DType::F64 ? multiplyBatches<double> : multiplyBatches<std::int64_t>);
+            : (isFloat(wide) ? multiplyBatches<double> : multiplyBatches<std::int64_t>);
         multiply(left, transposed ? right : rowMajor(right), transposed, result);
     }
     return cast(result, dtype);

@@ -3,6 +3,7 @@
 #include "core/base/error.h"
 #include "core/base/wording.h"
 #include "core/ops/array/minifloat.h"
+#include "core/ops/array/precision.h"
 
 #include <fmt/core.h>
 
@@ -26,7 +27,7 @@ constexpr auto unchanged = [](auto value) { return value; };
 
 Storage::Cell cellFor(DType dtype)
 {
-    if (dtype == DType::F64)
+    if (dtype == DType::F64 || (isFloat(dtype) && ExactFloats::areOn()))
         return Storage::Cell::Double;
     return isFloat(dtype) ? Storage::Cell::Float : Storage::Cell::Integer;
 }
@@ -118,7 +119,7 @@ void Storage::load(std::int64_t first, std::int64_t stride, std::int64_t count, 
 
 void Storage::store(std::int64_t first, std::int64_t stride, std::int64_t count, const double* values)
 {
-    if (dtype_ == DType::F32) {
+    if (dtype_ == DType::F32 && cell_ == Cell::Float) {
         transfer(values, 1, data<float>() + first, stride, count, unchanged);
     } else if (cell_ == Cell::Double) {
         transfer(values, 1, data<double>() + first, stride, count, unchanged);
