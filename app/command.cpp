@@ -2,12 +2,14 @@
 
 #include "app/terminal.h"
 #include "core/base/error.h"
+#include "core/base/files.h"
 #include "core/base/wording.h"
 
 #include <QCommandLineParser>
 #include <fmt/core.h>
 
 #include <charconv>
+#include <cmath>
 
 namespace fuselens::app {
 
@@ -38,6 +40,50 @@ std::map<std::string, std::string> pairsOf(const Invocation& call, std::string_v
     return pairs;
 }
 
+template <typename Number> Number numberIn(const std::string& text, std::string_view option, std::string_view what)
+{
+    Number number = 0;
+    const auto [end, failure] = std::from_chars(text.data(), text.data() + text.size(), number);
+    if (failure != std::errc() || end != text.data() + text.size() || !(number >= 0) || !std::isfinite(number))
+        throw Error(fmt::format("--{} takes {}, not '{}'", option, what, text));
+    return number;
+}
+
+trace::Declarations declarationsOf(const Invocation& call)
+{
+    trace::Declarations declarations{pairsOf(call, "type", "x=f32[2,3]"), pairsOf(call, "module", "conv1=Conv2d")};
+    for (const auto& [name, size] : pairsOf(call, "dim", "s27=128"))
+        declarations.sizes[name] = numberIn<std::int64_t>(size, "dim", "a whole number for a size");
+    if (call.has("define"))
+        declarations.definitions = readFile(call.value("define"));
+    return declarations;
+}
+
+trace::JudgingOptions judgingOf(const Invocation& call)
+{
+    const auto real = [&](std::string_view option) {
+        return call.has(option)
+            ? std::optional(numberIn<double>(call.value(option), option, "a number that is not negative"))
+            : std::nullopt;
+    };
+    const std::vector<std::string> efforts{"quick", "normal", "thorough"};
+    const auto effort = std::ranges::find(efforts, call.has("effort") ? call.value("effort") : "normal");
+    if (effort == efforts.end())
+        throw Error(unknownName("effort", call.value("effort"), efforts));
+    return {.effort = static_cast<trace::Effort>(effort - efforts.begin()),
+            .strict = call.has("strict"),
+            .keepGoing = call.has("keep-going"),
+            .tolerance = {real("rtol"), real("atol"), real("min-sqnr")}};
+}
+
+std::optional<std::size_t> bytesOf(std::optional<std::size_t> mebibytes)
+{
+    constexpr std::size_t mebibyte = std::size_t{1} << 20;
+    return mebibytes
+        ? std::optional(std::min(*mebibytes, std::numeric_limits<std::size_t>::max() / mebibyte) * mebibyte)
+        : std::nullopt;
+}
+
 } // namespace
 
 Options operator+(Options a, const Options& b)
@@ -55,6 +101,8 @@ const Options& readingOptions()
         {"module", "NAME=CLASS", "Declare a submodule's class: conv1=Conv2d"},
         {"exec", "NAME=COMMAND", "Define an external pass: mine='python pass.py {in} {out}'"},
         {"exec-timeout", "SECONDS", "Fail an external pass that takes longer than this; 60 by default"},
+        {"dim", "NAME=N", "Fix a symbolic size: s27=128"},
+        {"define", "FILE", "Give unknown operators a meaning, as .flg functions"},
         {"run-commands", "", "Run the external passes that a workspace holds"},
         {"dtype-spec", "FILE", "Lint against this dtype table, in the format of edge.yaml"},
     };
@@ -68,6 +116,31 @@ const Options& passOptions()
         {"rules", "FILE", "Replace the table of fuse-patterns"},
         {"ignore-guard", "PASS:GUARD", "Carry out the rewrites that this guard refuses"},
     };
+    return options;
+}
+
+const Options& seedOptions()
+{
+    static const Options options{
+        {"seed", "N", "Seed the random values that stand in for missing inputs (default 0)"},
+        {"memory", "MIB", "Refuse to hold more than this many mebibytes of tensors (default 4096)"},
+    };
+    return options;
+}
+
+const Options& judgingOptions()
+{
+    static const Options options =
+        Options{
+            {"strict", "", "Count a caveat as a finding"},
+            {"witness", "DIR", "Save the inputs that show the first finding, for --inputs to read"},
+            {"effort", "LEVEL", "Search with quick, normal or thorough effort"},
+            {"rtol", "X", "Admit a lossy pass whose outputs stay within this relative tolerance"},
+            {"atol", "X", "The same, with an absolute tolerance"},
+            {"min-sqnr", "DB", "Admit a lossy pass whose outputs keep this signal-to-noise ratio"},
+            {"keep-going", "", "Report every bad step"},
+        }
+        + seedOptions();
     return options;
 }
 
@@ -123,19 +196,14 @@ std::optional<std::size_t> Invocation::count(std::string_view option) const
 {
     if (!has(option))
         return std::nullopt;
-    const std::string text = value(option);
-    std::size_t number = 0;
-    const auto [end, failure] = std::from_chars(text.data(), text.data() + text.size(), number);
-    if (failure != std::errc() || end != text.data() + text.size())
-        throw Error(fmt::format("--{} takes a whole number, not '{}'", option, text));
-    return number;
+    return numberIn<std::size_t>(value(option), option, "a whole number");
 }
 
 trace::Request Invocation::request() const
 {
     return {.paths = operands_,
             .graph = count("graph"),
-            .declarations = {pairsOf(*this, "type", "x=f32[2,3]"), pairsOf(*this, "module", "conv1=Conv2d")},
+            .declarations = declarationsOf(*this),
             .inputsFolder = value("inputs"),
             .dtypeSpec = value("dtype-spec"),
             .passes = value("passes"),
@@ -143,7 +211,10 @@ trace::Request Invocation::request() const
             .externalTimeout = count("exec-timeout"),
             .rulesFile = value("rules"),
             .ignoredGuards = values("ignore-guard"),
-            .runsSavedCommands = has("run-commands")};
+            .seed = count("seed"),
+            .memoryLimit = bytesOf(count("memory")),
+            .runsSavedCommands = has("run-commands"),
+            .judging = judgingOf(*this)};
 }
 
 trace::Opened Invocation::open(const trace::Request& request) const

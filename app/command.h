@@ -34,6 +34,10 @@ Options operator+(Options a, const Options& b);
 const Options& readingOptions();
 /// --passes, --rules and --ignore-guard.
 const Options& passOptions();
+/// --seed and --memory.
+const Options& seedOptions();
+/// Those, and the rest that every command which checks values takes.
+const Options& judgingOptions();
 
 class Invocation;
 

@@ -23,7 +23,7 @@ Command bisectCommand()
             .operands = "PATH...",
             .mostOperands = Command::many,
             .summary = "Find the first bad step of a folder of dumps, a log, several files or a pass list",
-            .options = passOptions() + readingOptions(),
+            .options = passOptions() + judgingOptions() + readingOptions(),
             .run = findFirstBadStep};
 }
 

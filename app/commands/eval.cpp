@@ -29,12 +29,7 @@ std::optional<Tensor> tensorFor(const Attribute& output)
 Exit evaluateFile(const Invocation& call)
 {
     const trace::Pipeline pipeline = call.openOneGraph().pipeline;
-    eval::Inputs inputs = pipeline.inputs;
-    inputs.seed = call.count("seed").value_or(inputs.seed);
-    constexpr std::size_t mebibyte = std::size_t{1} << 20;
-    if (const std::optional<std::size_t> limit = call.count("memory"))
-        inputs.memoryLimit = std::min(*limit, std::numeric_limits<std::size_t>::max() / mebibyte) * mebibyte;
-    const std::vector<Attribute> outputs = eval::evaluate(*pipeline.input, inputs, call.progress());
+    const std::vector<Attribute> outputs = eval::evaluate(*pipeline.input, pipeline.inputs, call.progress());
 
     if (call.has("save"))
         makeFolder(call.value("save"));
@@ -68,13 +63,11 @@ Exit evaluateFile(const Invocation& call)
 
 Command evalCommand()
 {
-    const Options own{{"save", "DIR", "Write each output there as output_N.npy"},
-                      {"seed", "N", "Seed the random values that stand in for missing inputs (default 0)"},
-                      {"memory", "MIB", "Refuse to hold more than this many mebibytes of tensors (default 4096)"}};
+    const Options own{{"save", "DIR", "Write each output there as output_N.npy"}};
     return {.name = "eval",
             .operands = "FILE",
             .summary = "Run a graph and describe or save its outputs",
-            .options = own + readingOptions(),
+            .options = own + seedOptions() + readingOptions(),
             .run = evaluateFile};
 }
 

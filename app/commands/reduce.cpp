@@ -53,7 +53,7 @@ Command reduceCommand()
             .operands = "PATH...",
             .mostOperands = Command::many,
             .summary = "Shrink the first bad step to a small reproducer",
-            .options = own + passOptions() + readingOptions(),
+            .options = own + passOptions() + judgingOptions() + readingOptions(),
             .run = reduceFailure};
 }
 

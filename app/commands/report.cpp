@@ -36,7 +36,7 @@ Command reportCommand()
             .operands = "PATH...",
             .mostOperands = Command::many,
             .summary = "Write one HTML page with the verdict of bisect, the Steps and their pictures",
-            .options = own + passOptions() + readingOptions(),
+            .options = own + passOptions() + judgingOptions() + readingOptions(),
             .run = writeReport};
 }
 

@@ -189,7 +189,7 @@ Command runCommand()
     return {.name = "run",
             .operands = "FILE",
             .summary = "Run passes on a graph; without --passes, the default pipeline",
-            .options = passOptions() + own + readingOptions(),
+            .options = passOptions() + own + judgingOptions() + readingOptions(),
             .run = runPasses};
 }
 

@@ -31,7 +31,7 @@ Command windowCommand()
             .leastOperands = 0,
             .mostOperands = Command::many,
             .summary = "Open the window on a graph, a workspace, or a pipeline: a folder, several files or a log",
-            .options = passOptions() + own + readingOptions(),
+            .options = passOptions() + own + judgingOptions() + readingOptions(),
             .run = showWindow};
 }
 

@@ -243,6 +243,11 @@ Opened open(const Request& request, const Progress& progress)
     std::ranges::copy(options.ignoredGuards, std::back_inserter(pipeline.passOptions.ignoredGuards));
     if (dtypeTable)
         pipeline.lintOptions.dtypeTable = dtypeTable;
+    JudgingOptions& judging = pipeline.judging;
+    judging.effort = request.judging.effort == Effort::Normal ? judging.effort : request.judging.effort;
+    judging.strict = judging.strict || request.judging.strict;
+    judging.keepGoing = judging.keepGoing || request.judging.keepGoing;
+    judging.tolerance = request.judging.tolerance.isGiven() ? request.judging.tolerance : judging.tolerance;
     pipeline.inputs.seed = request.seed.value_or(pipeline.inputs.seed);
     pipeline.inputs.memoryLimit = request.memoryLimit.value_or(pipeline.inputs.memoryLimit);
     pipeline.stages.insert(pipeline.stages.end(), passStages.begin(), passStages.end());
@@ -267,6 +272,10 @@ Pipeline redeclared(Pipeline pipeline, const Declarations& more, const std::stri
         pipeline.declarations.types.insert_or_assign(name, type);
     for (const auto& [name, module] : more.modules)
         pipeline.declarations.modules.insert_or_assign(name, module);
+    for (const auto& [name, size] : more.sizes)
+        pipeline.declarations.sizes.insert_or_assign(name, size);
+    if (!more.definitions.empty())
+        pipeline.declarations.definitions = more.definitions;
     if (!inputsFolder.empty()) {
         pipeline.inputsFolder = inputsFolder;
         pipeline.inputs.tensors = eval::loadInputs(inputsFolder, graph).tensors;

@@ -71,6 +71,7 @@ std::pair<Source, trace::Pipeline> reread(const trace::Request& request, const t
     }
     pipeline.passOptions = earlier.passOptions;
     pipeline.lintOptions = earlier.lintOptions;
+    pipeline.judging = earlier.judging;
     return {std::move(source), std::move(pipeline)};
 }
 
