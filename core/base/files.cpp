@@ -1,10 +1,11 @@
 #include "core/base/files.h"
 
 #include "core/base/error.h"
+#include "core/base/output_file.h"
 
 #include <QFile>
-#include <QFileInfo>
-#include <QSaveFile>
+#include <fcntl.h>
+#include <unistd.h>
 
 #include <array>
 #include <cstdio>
@@ -17,15 +18,28 @@ namespace {
 /// Protocol buffers stop at 2 GiB, and so does every other file that is read whole.
 constexpr qint64 largestFile = qint64{2} << 30;
 
+/// Qt opens only resources by name, because it cannot spell a path that is not UTF-8.
+void open(QFile& file, const std::string& path)
+{
+    if (path.starts_with(":/")) {
+        file.setFileName(QString::fromStdString(path));
+        if (!file.open(QIODevice::ReadOnly))
+            throw Error({path}, "cannot open: " + file.errorString().toStdString());
+        return;
+    }
+    const int descriptor = path == "-" ? ::dup(STDIN_FILENO) : ::open(path.c_str(), O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0 || !file.open(descriptor, QIODevice::ReadOnly, QFile::AutoCloseHandle))
+        throw Error({path}, "cannot open: " + std::generic_category().message(errno));
+}
+
 } // namespace
 
 std::string readFile(const std::string& path)
 {
-    QFile file(QString::fromStdString(path));
-    if (QFileInfo(file).isDir())
+    if (std::error_code ignored; path != "-" && std::filesystem::is_directory(path, ignored))
         throw Error({path}, "this is a folder, not a file");
-    if (!(path == "-" ? file.open(stdin, QIODevice::ReadOnly) : file.open(QIODevice::ReadOnly)))
-        throw Error({path}, "cannot open: " + file.errorString().toStdString());
+    QFile file;
+    open(file, path);
 
     const auto requireRoom = [&](qint64 size) {
         if (size > largestFile)
@@ -48,14 +62,12 @@ void writeFile(const std::string& path, std::string_view bytes)
 {
     if (path == "-") {
         if (std::fwrite(bytes.data(), 1, bytes.size(), stdout) != bytes.size() || std::fflush(stdout) != 0)
-            throw Error("cannot write to standard output");
+            throw Error("cannot write to standard output: " + std::generic_category().message(errno));
         return;
     }
-    QSaveFile file(QString::fromStdString(path));
-    const auto size = static_cast<qint64>(bytes.size());
-    // commit() alone does not notice that the last buffered bytes found no room.
-    if (!file.open(QIODevice::WriteOnly) || file.write(bytes.data(), size) != size || !file.flush() || !file.commit())
-        throw Error({path}, "cannot save: " + file.errorString().toStdString());
+    OutputFile file(path);
+    file.write(bytes);
+    file.commit();
 }
 
 void makeFolder(const std::string& path)

@@ -1,6 +1,7 @@
 #include "core/base/error.h"
-#include "core/base/files.h"
+#include "core/base/file_system.h"
 #include "core/diagnosis/reduce.h"
+#include "core/diagnosis/reproducer_folder.h"
 #include "core/ir/dialect.h"
 #include "core/ir/names.h"
 #include "core/ir/traversal.h"
@@ -16,8 +17,6 @@ namespace fuselens::trace {
 namespace {
 
 namespace fs = std::filesystem;
-
-constexpr std::string_view scriptName = "reproduce.sh";
 
 std::string shellWord(const std::string& word)
 {
@@ -53,27 +52,6 @@ std::string commandFor(const Request& request, const std::function<std::string(c
     add("rules", request.rulesFile);
     add("dtype-spec", request.dtypeSpec);
     return command;
-}
-
-/// Only what an earlier reproducer wrote is removed, so that none of its dumps or inputs mix with the new ones.
-void prepareFolder(const fs::path& folder)
-{
-    makeFolder(folder.string());
-    std::vector<fs::path> stale;
-    for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
-        const std::string name = entry.path().filename().string();
-        if (entry.is_regular_file() && (name.starts_with("00_") || name.starts_with("01_")))
-            stale.push_back(entry.path());
-    }
-    std::error_code absent;
-    for (const fs::directory_entry& entry : fs::directory_iterator(folder / "data", absent)) {
-        if (entry.path().extension() == ".npy")
-            stale.push_back(entry.path());
-    }
-    if (!stale.empty() && !fs::exists(folder / scriptName))
-        throw Error({folder.string()}, "the folder holds other dumps or inputs; choose a new one for the reproducer");
-    for (const fs::path& path : stale)
-        fs::remove(path);
 }
 
 /// The given tensors that the graphs read, and the weights that a text dump of them would lose.
@@ -156,32 +134,26 @@ std::string writeReproducer(const Reduction& reduction, const Request& request, 
         options.ignoredGuards.push_back(forced.pass + ":" + forced.guard);
 
     // The graph's own dialect is what its compiler reads, but it cannot hold every fault or weight; .flg can.
-    prepareFolder(folder);
-    writeFile(fmt::format("{}/{}", folder, scriptName), "");
+    std::optional<TemporaryFolder> draft(std::in_place);
     std::optional<Request> written;
     try {
-        written = writeFiles(trace, options, folder, "source");
+        written = writeFiles(trace, options, draft->path(), "source");
         if (!reproduces(*written, reduction.bad, progress))
             written.reset();
     } catch (const Error&) {
         written.reset();
     }
     if (!written) {
-        prepareFolder(folder);
-        written = writeFiles(trace, options, folder, "flg");
+        draft.emplace();
+        written = writeFiles(trace, options, draft->path(), "flg");
     }
 
     const auto besideScript = [](const std::string& path) {
         return "\"$here\"/" + shellWord(fs::path(path).filename().string());
     };
-    const fs::path script = fs::path(folder) / scriptName;
-    writeFile(
-        script.string(),
-        fmt::format("#!/bin/sh\n# Exits with 1 while the fault is there.\nhere=$(dirname \"$0\")\nexec {} \"$@\"\n",
-                    commandFor(*written, besideScript)));
-    fs::permissions(script, fs::perms::owner_exec | fs::perms::group_exec | fs::perms::others_exec,
-                    fs::perm_options::add);
-    return commandFor(*written, shellWord);
+    installReproducer(draft->path(), commandFor(*written, besideScript), folder);
+    return commandFor(
+        *written, [&](const std::string& path) { return shellWord((folder / fs::path(path).filename()).string()); });
 }
 
 } // namespace fuselens::trace

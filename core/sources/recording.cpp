@@ -2,6 +2,7 @@
 
 #include "core/base/error.h"
 #include "core/base/files.h"
+#include "core/base/output_file.h"
 #include "core/eval/npy.h"
 #include "core/formats/formats.h"
 #include "core/ir/graph_builder.h"
@@ -159,6 +160,7 @@ Series readRecording(const std::string& folder)
 void writeRecording(const std::shared_ptr<const Trace>& trace, const std::string& folder, const Progress& progress)
 {
     makeFolder(folder);
+    FileTransaction transaction;
     Json manifest{{"format", formatName}, {"version", recordingVersion}, {"inputs", Json::object()}};
     const auto addStep = [&](const std::string& name, const Graph& graph) {
         const std::string file = dumpFileStem(manifest["steps"].size(), name) + ".flg";
@@ -185,13 +187,16 @@ void writeRecording(const std::shared_ptr<const Trace>& trace, const std::string
     }
     writeFile((fs::path(folder) / manifestName).string(),
               manifest.dump(2, ' ', false, Json::error_handler_t::replace) + "\n");
+    transaction.commit();
 }
 
 void writeTensors(const Tensors& tensors, const std::string& folder)
 {
     makeFolder(folder);
+    FileTransaction transaction;
     for (const auto& [name, tensor] : tensors)
         writeFile(fmt::format("{}/{}.npy", folder, fileSafe(name)), eval::npyBytes(tensor));
+    transaction.commit();
 }
 
 std::string dumpFileStem(std::size_t index, std::string_view pass)
