@@ -4,6 +4,7 @@
 #include "ui/canvas/graph_view.h"
 #include "ui/widgets/note_list.h"
 #include "ui/window/activity_bar.h"
+#include "ui/window/centre_views.h"
 #include "ui/window/docks.h"
 #include "ui/window/help_commands.h"
 #include "ui/window/menu_keys.h"
@@ -78,7 +79,7 @@ void MainWindow::Parts::buildFrame()
     auto* work = new QWidget;
     workArea = new QVBoxLayout(work);
 
-    workArea->addWidget(canvas, 1);
+    workArea->addWidget(new CentreViews(window), 1);
     pages->addWidget(welcome);
     pages->addWidget(work);
     auto* centre = new QWidget;
