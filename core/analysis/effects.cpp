@@ -5,6 +5,7 @@
 #include "core/ir/dialect.h"
 #include "core/ir/traversal.h"
 #include "core/ops/conventions.h"
+#include "core/ops/side_effects.h"
 
 #include <algorithm>
 #include <set>
@@ -37,12 +38,13 @@ std::vector<ValueId> ownWrites(const ops::Call& call)
     const Node& node = call.node();
     if (!traitsOf(graph).writesInPlace)
         return {};
+    if (!call.has(ops::InPlace) && isUnknown(call) && !ops::isFunctionalByName(graph, node))
+        return node.operands;
+    std::vector<ValueId> written = ops::writesBySchema(call);
     if (call.has(ops::InPlace))
-        return {call.written()};
-    if (isUnknown(call))
-        return ops::isFunctionalByName(graph, node) ? std::vector<ValueId>() : node.operands;
-    if (call.has(ops::Effect) && call.family() == ops::Family::Normalization)
-        return {call.operand("running_mean"), call.operand("running_var")};
+        written.push_back(call.written());
+    if (!written.empty() || isUnknown(call))
+        return written;
     if (call.has(ops::ControlFlow) && node.bodies.empty() && hasWithin(graph, call.id(), ops::InPlace | ops::Opaque))
         return node.operands;
     return {};
@@ -196,7 +198,7 @@ struct Effects::State {
     {
         const ops::Meaning& meaning = types->meaningOf(id);
         const bool isSuspect = meaning.has(ops::InPlace | ops::Opaque | ops::Effect | ops::ControlFlow)
-            || meaning.family == ops::Family::Fused;
+            || meaning.family == ops::Family::Fused || ops::mayWriteBySchema(meaning);
         return isSuspect && !ownWrites(ops::bind(graph, id)).empty();
     }
 
@@ -274,8 +276,9 @@ ValueId Effects::storageOf(ValueId value) const
 
 bool Effects::hasEffect(NodeId node) const
 {
-    return anyCallWithin(state_->graph, node,
-                         [](const ops::Call& call) { return call.has(ops::InPlace | ops::Effect) || isUnknown(call); });
+    return anyCallWithin(state_->graph, node, [](const ops::Call& call) {
+        return call.has(ops::InPlace | ops::Effect) || isUnknown(call) || !ops::writesBySchema(call).empty();
+    });
 }
 
 bool Effects::isRandom(NodeId node) const

@@ -1,5 +1,6 @@
 // The part of call.h that traces a value back to a constant or a parameter.
 #include "core/base/limits.h"
+#include "core/ir/user_input.h"
 #include "core/ops/call.h"
 #include "core/ops/table.h"
 
@@ -102,10 +103,12 @@ bool isParameter(const Graph& graph, ValueId given)
         return false;
     if (node->kind != NodeKind::Input)
         return node->kind == NodeKind::Parameter || node->op == "prim::GetAttr";
+    // A .flg file may leave it to the name, as long as it does not say otherwise.
     const std::string& name = graph.value(value).name;
+    const bool hasPrefix = (name.starts_with("p_") || name.starts_with("b_") || name.starts_with("c_"))
+        && name.find_first_not_of("0123456789", 2) != std::string::npos;
     return node->lifted
-        || (graph.dialect() == Dialect::Fx
-            && (name.starts_with("p_") || name.starts_with("b_") || name.starts_with("c_")));
+        || (hasPrefix && graph.dialect() == Dialect::Fx && findArgument(node->declared, userInputKey) == nullptr);
 }
 
 std::string parameterPath(const Graph& graph, ValueId given)

@@ -2,6 +2,7 @@
 
 #include "core/ir/names.h"
 #include "core/ir/traversal.h"
+#include "core/ops/side_effects.h"
 
 #include <fmt/core.h>
 
@@ -85,6 +86,83 @@ bool Context::isSound(NodeId node)
     if (!known)
         known = hasSoundEdges(graph(), node);
     return *known;
+}
+
+std::vector<Context::Marker>::const_iterator Context::markerAfter(NodeId node)
+{
+    const auto inOrder = [&](NodeId a, NodeId b) { return comesFirst(graph(), a, b); };
+    if (!markers_) {
+        markers_.emplace();
+        for (NodeId id{0}; id.index < graph().nodeCapacity(); ++id.index) {
+            if (meaningOf(id).has(ops::Opaque | ops::Effect) && graph().contains(id)
+                && ops::modeSwitchOf(graph().node(id)) != ops::ModeSwitch::None)
+                markers_->push_back({id, {}});
+        }
+        std::ranges::sort(*markers_, inOrder, &Marker::node);
+        std::vector<NodeId> open;
+        for (Marker& marker : *markers_) {
+            const ops::ModeSwitch kind = ops::modeSwitchOf(graph().node(marker.node));
+            if (kind == ops::ModeSwitch::EntersAutocast)
+                open.push_back(marker.node);
+            else if (kind == ops::ModeSwitch::LeavesAutocast && !open.empty())
+                open.pop_back();
+            marker.autocast = open.empty() ? NodeId() : open.back();
+        }
+    }
+    return std::ranges::upper_bound(*markers_, node, inOrder, &Marker::node);
+}
+
+NodeId Context::modeSwitchBetween(NodeId a, NodeId b)
+{
+    const auto first = markerAfter(a);
+    const auto second = markerAfter(b);
+    return first == second ? NodeId() : std::min(first, second)->node;
+}
+
+NodeId Context::autocastAround(NodeId node)
+{
+    if (const auto next = markerAfter(node); next != markers_->cbegin() && std::prev(next)->autocast)
+        return std::prev(next)->autocast;
+    // In FX a body hangs on the attribute that names it, and runs where that is read.
+    const NodeId owner = graph().parent(node);
+    if (!owner || graph().node(owner).kind == NodeKind::Call)
+        return owner ? autocastAround(owner) : NodeId();
+    for (const NodeId user : usersOf(graph(), owner)) {
+        if (ops::autocastsBody(call(user)))
+            return user;
+        if (const NodeId outer = graph().blockOf(user) == graph().blockOf(owner) ? autocastAround(user) : NodeId())
+            return outer;
+    }
+    return {};
+}
+
+bool Context::isNumber(ValueId value)
+{
+    if (typeOf(value).isKnown())
+        return typeOf(value).kind == Type::Kind::Scalar;
+    if (untypedSizes_)
+        return untypedSizes_->contains(value);
+    std::unordered_set<ValueId>& sizes = untypedSizes_.emplace();
+    const auto isSize = [&](ValueId operand) {
+        const Type& type = typeOf(operand);
+        const Type& item = type.elements.empty() ? type : type.elements.front();
+        return item.kind == Type::Kind::Scalar || sizes.contains(operand);
+    };
+    for (const NodeId id : allNodes(graph())) {
+        const Node& node = graph().node(id);
+        const ops::Meaning& meaning = meaningOf(id);
+        if (node.operands.empty() || !node.result() || typeOf(node.result()).isKnown())
+            continue;
+        const std::string attribute = meaning.is("getattr") ? call(id).text("name").value_or("") : "";
+        const bool measures = attribute == "shape" || attribute == "ndim"
+            || std::ranges::count(std::array{"size", "numel", "dim", "stride", "len", "item", "int", "float"},
+                                  meaning.name())
+                > 0;
+        const bool derives = meaning.has(ops::Elementwise) || meaning.is("getitem") || meaning.is("unpack");
+        if (measures || (derives && std::ranges::all_of(node.operands, isSize)))
+            sizes.insert(node.results.begin(), node.results.end());
+    }
+    return sizes.contains(value);
 }
 
 bool Context::overrules(std::string_view guard, const std::vector<NodeId>& nodes) const

@@ -44,6 +44,12 @@ public:
     void forEachCall(const std::vector<std::string_view>& operators, const std::function<void(NodeId)>& visit);
     /// hasSoundEdges(), as it was when first asked.
     bool isSound(NodeId node);
+    /// The first marker of autocast, no_grad or the like between two nodes, which may come in either order.
+    NodeId modeSwitchBetween(NodeId a, NodeId b);
+    /// The marker or the call that has the node run under autocast, or no id.
+    NodeId autocastAround(NodeId node);
+    /// Whether the value is a number, also where it comes from the shape of a tensor that has no type.
+    bool isNumber(ValueId value);
 
     /// Whether the user has switched the guard off, everywhere or for a Remark whose nodes begin with these.
     bool overrules(std::string_view guard, const std::vector<NodeId>& nodes) const;
@@ -56,6 +62,13 @@ public:
     void untilSettled(const std::function<void()>& round);
 
 private:
+    struct Marker {
+        NodeId node;
+        NodeId autocast; ///< The marker of the autocast region that is open after this one.
+    };
+    /// The first marker after the node. No pass moves or removes one, so they are found once.
+    std::vector<Marker>::const_iterator markerAfter(NodeId node);
+
     const Symbol pass_;
     Rewriter rewriter_;
     analysis::Types& types_;
@@ -67,6 +80,8 @@ private:
     std::optional<std::vector<Refusal>> heldRemarks_;
     std::size_t stepCount_ = 0;
     std::vector<Guard> guards_;
+    std::optional<std::vector<Marker>> markers_; ///< In program order.
+    std::optional<std::unordered_set<ValueId>> untypedSizes_;
 };
 
 /// A group, a pattern or a lookup.

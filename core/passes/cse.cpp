@@ -5,6 +5,7 @@
 #include "core/base/wording.h"
 #include "core/ir/dialect.h"
 #include "core/ir/traversal.h"
+#include "core/ops/side_effects.h"
 #include "core/passes/rewriting.h"
 #include "core/passes/sentences.h"
 #include "core/passes/table.h"
@@ -14,6 +15,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <utility>
 
 namespace fuselens::passes {
 
@@ -21,6 +23,7 @@ namespace {
 
 constexpr std::string_view mutationBetween = "mutation-between";
 constexpr std::string_view wouldAlias = "would-alias";
+constexpr std::string_view roundedConstant = "rounded-constant";
 
 /// Calls that compute the same values.
 struct Repeats {
@@ -33,7 +36,7 @@ class Numbering {
 public:
     explicit Numbering(Context& context)
         : context_(context), graph_(context.graph()), numbers_(graph_.valueCapacity()), returned_(numbers_.size()),
-          table_(std::bit_ceil(2 * graph_.nodeCount() + 1))
+          escapes_(returnedStorages(context)), table_(std::bit_ceil(2 * graph_.nodeCount() + 1))
     {
     }
 
@@ -72,7 +75,8 @@ private:
         return isGiven(id)
             || (node.kind == NodeKind::Call
                 && !context_.meaningOf(id).has(ops::Opaque | ops::Random | ops::Effect | ops::InPlace
-                                               | ops::ControlFlow));
+                                               | ops::ControlFlow)
+                && context_.effects().writesOf(id).empty());
     }
 
     std::size_t hashOf(const Node& node) const
@@ -137,9 +141,11 @@ private:
     {
         for (std::size_t i = 0; i < graph_.node(later).results.size(); ++i) {
             const ValueId result = graph_.node(later).results[i];
-            const bool both = returned_[graph_.node(first).results[i].index];
-            const bool isNumber = context_.typeOf(result).kind == Type::Kind::Scalar;
-            if (returned_[result.index] && !isNumber && (both || traitsOf(graph_).namesOutputs)) {
+            const ValueId kept = graph_.node(first).results[i];
+            // Two views of one tensor share their storage already.
+            const std::vector<bool>& given = context_.meaningOf(later).has(ops::View) ? returned_ : escapes_;
+            if (given[result.index] && !context_.isNumber(result)
+                && (given[kept.index] || traitsOf(graph_).namesOutputs)) {
                 return Refusal{wouldAlias,
                                {first, later},
                                graph_.output(graph_.blockOf(later)),
@@ -149,13 +155,29 @@ private:
         return std::nullopt;
     }
 
+    /// A traced model repeats such constants in every layer, which is one fact and not a near miss at each.
+    void remarkOnRounding(NodeId first, NodeId later)
+    {
+        if (std::exchange(remarkedOnRounding_, true))
+            return;
+        context_.remark({roundedConstant,
+                         {first, later},
+                         later,
+                         fmt::format("{} and {} print alike, but the dump rounds tensors, so they may differ.",
+                                     mention(graph_, first), mention(graph_, later))});
+    }
+
     /// Whether `later` joins the class.
     bool join(Repeats& repeats, NodeId later)
     {
+        if (ops::isRoundedInPrint(graph_, graph_.node(later))) {
+            remarkOnRounding(repeats.first, later);
+            return false;
+        }
         if (isGiven(later))
             return !writtenResult(repeats.first, later);
-        for (const auto& refusal : {changedOperand(repeats.first, later), writtenResult(repeats.first, later),
-                                    returnedResult(repeats.first, later)}) {
+        for (const auto& refusal : {modeSwitched(context_, repeats.first, later), changedOperand(repeats.first, later),
+                                    writtenResult(repeats.first, later), returnedResult(repeats.first, later)}) {
             if (refusal && !context_.overrules(*refusal)) {
                 context_.remark(*refusal);
                 return false;
@@ -193,6 +215,7 @@ private:
             const ValueId equal = graph_.node(first).results[i];
             numbers_[node.results[i].index] = equal;
             returned_[equal.index] = returned_[equal.index] || returned_[node.results[i].index];
+            escapes_[equal.index] = escapes_[equal.index] || escapes_[node.results[i].index];
         }
     }
 
@@ -200,6 +223,8 @@ private:
     const Graph& graph_;
     std::vector<ValueId> numbers_; ///< The earlier value that each is equal to, if any.
     std::vector<bool> returned_;
+    std::vector<bool> escapes_; ///< Returned, or behind a view that is.
+    bool remarkedOnRounding_ = false;
     std::vector<std::pair<std::size_t, NodeId>> table_; ///< The latest node to stay, by hash; open addressing.
     std::vector<Repeats> classes_;
     std::unordered_map<NodeId, std::size_t> classOf_;
@@ -245,7 +270,9 @@ Pass cse()
     return {"cse",
             "Computes a repeated expression once.",
             {{mutationBetween, "An operand is written in place between the two calls.", true},
-             {wouldAlias, "One of the results is written in place, or both are returned.", true}},
+             {wouldAlias, "One of the results is written in place, or both are returned.", true},
+             modeBetween,
+             {roundedConstant, "Two constants print alike, but the dump rounds them."}},
             run};
 }
 

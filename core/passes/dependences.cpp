@@ -3,6 +3,7 @@
 #include "core/analysis/types.h"
 #include "core/ir/traversal.h"
 #include "core/ops/call.h"
+#include "core/ops/side_effects.h"
 
 #include <algorithm>
 #include <optional>
@@ -24,7 +25,8 @@ bool keepsItsTurn(const Graph& graph, NodeId id, const analysis::Effects& effect
     // An in-place write is ordered by its storage alone.
     const std::vector<BlockId>& bodies = graph.node(id).bodies;
     const auto isOrdered = [&](NodeId node) {
-        return ops::bind(graph, node).has(ops::Effect | ops::Random | ops::Opaque);
+        return ops::bind(graph, node).has(ops::Effect | ops::Random | ops::Opaque)
+            && !ops::assertsMetadata(graph.node(node));
     };
     return isOrdered(id) || std::ranges::any_of(bodies, [&](BlockId body) {
                return std::ranges::any_of(allNodes(graph, body), isOrdered);
@@ -40,6 +42,7 @@ Dependences dependencesIn(const Graph& graph, BlockId block, const analysis::Eff
     found.places.reserve(found.nodes.size());
     std::unordered_map<ValueId, Accesses> storages;
     std::optional<std::uint32_t> lastEffect;
+    std::optional<std::uint32_t> lastMarker;
 
     for (std::uint32_t place = 0; place < found.nodes.size(); ++place) {
         const NodeId id = found.nodes[place];
@@ -60,9 +63,15 @@ Dependences dependencesIn(const Graph& graph, BlockId block, const analysis::Eff
         }
         found.places.emplace(id, place);
         constexpr ops::Trait impure = ops::InPlace | ops::Effect | ops::Random | ops::Opaque | ops::ControlFlow;
-        if (node.bodies.empty()
-            && !(types != nullptr ? types->meaningOf(id) : ops::bind(graph, id).meaning()).has(impure))
+        dependOn(lastMarker, Dependence::Kind::Mode, {});
+        const ops::Meaning meaning = types != nullptr ? types->meaningOf(id) : ops::bind(graph, id).meaning();
+        if (node.bodies.empty() && !meaning.has(impure) && !ops::mayWriteBySchema(meaning))
             continue;
+        if (ops::modeSwitchOf(node) != ops::ModeSwitch::None) {
+            for (std::uint32_t earlier = lastMarker ? *lastMarker + 1 : 0; earlier < place; ++earlier)
+                dependOn(earlier, Dependence::Kind::Mode, {});
+            lastMarker = place;
+        }
         for (const ValueId written : effects.writesOf(id)) {
             Accesses& accesses = storages[effects.storageOf(written)];
             dependOn(accesses.lastWrite, Dependence::Kind::Storage, written);

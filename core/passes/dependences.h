@@ -14,6 +14,7 @@ struct Dependence {
         Data,    ///< `to` reads `value`, which `from` makes.
         Storage, ///< Both touch the storage of `value`, and at least one writes it.
         Effect,  ///< Both are random, opaque or have an effect.
+        Mode,    ///< One is a marker that switches autocast, no_grad or the like.
     };
 
     std::uint32_t from = 0, to = 0;

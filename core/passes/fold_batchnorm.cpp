@@ -27,6 +27,7 @@ constexpr std::string_view singleUse = "single-use";
 constexpr std::string_view trainingMode = "training-mode";
 constexpr std::string_view noWeights = "no-weights";
 constexpr std::string_view otherAxis = "other-axis";
+constexpr std::string_view notFinite = "not-finite";
 
 /// A weight's cells, also where an exporter has put a transposition or an Identity in front of it.
 std::optional<Tensor> weightBehind(Context& context, ValueId value, int hops = 2)
@@ -61,8 +62,8 @@ public:
     std::optional<Refusal> attempt()
     {
         std::optional<Refusal> overruled;
-        for (const auto guard :
-             {&Folding::checkUses, &Folding::checkMode, &Folding::readWeights, &Folding::checkAxis}) {
+        for (const auto guard : {&Folding::checkUses, &Folding::checkMarkers, &Folding::checkMode,
+                                 &Folding::readWeights, &Folding::checkAxis, &Folding::computeWeights}) {
             std::optional<Refusal> refusal = (this->*guard)();
             if (refusal && !context_.overrules(*refusal))
                 return refusal;
@@ -85,15 +86,20 @@ private:
                           fmt::format("{} has another result, which {} reads.", mention(graph_, norm_.id()),
                                       mention(graph_, link_.otherReader)));
         }
-        if (graph_.useCount(layer_.node().result()) == 1)
+        if (readCount(context_, layer_.node().result()) == 1)
             return std::nullopt;
         OtherUse other = otherUseOf(graph_, layer_.node().result(), norm_.id());
         return refuse(singleUse, other.node, std::move(other.sentence));
     }
 
+    std::optional<Refusal> checkMarkers() { return modeSwitched(context_, layer_.id(), norm_.id()); }
+
     std::optional<Refusal> checkMode()
     {
-        if (norm_.node().form == Form::Module || (norm_.flag("training") == false && norm_.given("running_var")))
+        // Before opset 14, ONNX says so only by giving the statistics as results.
+        const bool givesStatistics = traitsOf(graph_).namesOutputs && norm_.node().results.size() > 1;
+        if (norm_.node().form == Form::Module
+            || (!givesStatistics && norm_.flag("training") == false && norm_.given("running_var")))
             return std::nullopt;
         return refuse(trainingMode, norm_.id(),
                       fmt::format("{} takes its statistics from each batch, so it is no fixed scaling.",
@@ -189,6 +195,19 @@ private:
         return {ops::tensorOf(weight_->dtype(), shape, cells), ops::tensorOf(weight_->dtype(), {channels_}, bias)};
     }
 
+    std::optional<Refusal> computeWeights()
+    {
+        folded_ = foldedWeights();
+        const auto isFinite = [](const Tensor& tensor) {
+            return std::ranges::all_of(ops::cellsOf(tensor), [](double element) { return std::isfinite(element); });
+        };
+        if (isFinite(folded_->first) && isFinite(folded_->second))
+            return std::nullopt;
+        return refuse(notFinite, norm_.id(),
+                      fmt::format("Scaled by {}, the weights of {} do not fit {}.", mention(graph_, norm_.id()),
+                                  mention(graph_, layer_.id()), infoOf(weight_->dtype()).name));
+    }
+
     /// Always a new node, since another layer may share the old weight.
     ValueId addWeight(const Tensor& tensor, std::string_view suffix, Step& step)
     {
@@ -207,7 +226,7 @@ private:
 
     void apply(const std::optional<Refusal>& overruled)
     {
-        const auto [weight, bias] = foldedWeights();
+        const auto& [weight, bias] = folded_.value();
         Step step{.title = titleOf(graph_, {layer_.id(), norm_.id()}),
                   .summary = fmt::format("Folded {} into the weights of {}.", mention(graph_, norm_.id()),
                                          mention(graph_, layer_.id())),
@@ -226,6 +245,12 @@ private:
         setCallArgument(layer_, folded, biasName_, folded.addOperand(addWeight(bias, "_bias", step)));
         folded.renumberOperands();
 
+        // A batch norm keeps the dtype and shape, so what held of the layer's result holds of its own.
+        for (const NodeId assertion : assertionsOn(context_, layer_.node().result())) {
+            Node moved = graph_.node(assertion);
+            moved.operands = {link_.result};
+            context_.rewriter().update(assertion, std::move(moved));
+        }
         const Position position = graph_.before(layer_.id());
         consume(context_, layer_.id(), step);
         for (const NodeId node : link_.nodes)
@@ -242,6 +267,7 @@ private:
     const Link link_;
     const std::string_view weightName_, biasName_;
     std::optional<Tensor> weight_, bias_, gamma_, beta_, mean_, variance_;
+    std::optional<std::pair<Tensor, Tensor>> folded_; ///< The new weight and bias.
     std::int64_t channels_ = 0;
     std::int64_t groups_ = 1; ///< Of a transposed convolution, whose weight is [inputs, channels / groups, ...].
     std::size_t axis_ = 0;
@@ -305,7 +331,9 @@ Pass foldBatchNorm()
             {{singleUse, "Something else needs the layer's result as it is.", true},
              {trainingMode, "The batch norm uses the statistics of each batch."},
              {noWeights, "The value of a weight or a statistic is not known."},
-             {otherAxis, "The batch norm does not scale the layer's output channels."}},
+             {otherAxis, "The batch norm does not scale the layer's output channels."},
+             {notFinite, "A folded weight overflows its dtype."},
+             modeBetween},
             run,
             {outsideRule, "The layer has no weights whose values are known."}};
 }

@@ -5,6 +5,7 @@
 #include "core/base/error.h"
 #include "core/base/wording.h"
 #include "core/eval/interpreter.h"
+#include "core/ir/dialect.h"
 #include "core/ops/insertion.h"
 #include "core/passes/rewriting.h"
 #include "core/passes/sentences.h"
@@ -21,13 +22,16 @@ namespace {
 
 constexpr std::string_view wouldAlias = "would-alias";
 constexpr std::string_view tooLarge = "too-large";
+constexpr std::string_view underAutocast = "under-autocast";
 
 /// A result may be this much larger than the operands that it replaces.
 constexpr double spareCells = 65536;
 
 class Folder {
 public:
-    explicit Folder(Context& context) : context_(context), graph_(context.graph()) {}
+    explicit Folder(Context& context) : context_(context), graph_(context.graph()), returned_(returnedStorages(context))
+    {
+    }
 
     void visit(NodeId id)
     {
@@ -86,6 +90,15 @@ private:
                            fmt::format("{} is {}, far more than it is made from.", mention(graph_, id),
                                        toString(context_.typeOf(node.result())))};
         }
+        const ops::Meaning& meaning = context_.meaningOf(id);
+        const bool keepsDType = meaning.family == ops::Family::Layout || meaning.has(ops::Bookkeeping);
+        if (const NodeId autocast = keepsDType ? NodeId() : context_.autocastAround(id)) {
+            return Refusal{underAutocast,
+                           {id},
+                           autocast,
+                           fmt::format("{} runs under {}, which chooses its dtype.", mention(graph_, id),
+                                       mention(graph_, autocast))};
+        }
         for (const ValueId result : node.results) {
             if (const NodeId writer = context_.effects().anyWrite(result)) {
                 return Refusal{wouldAlias,
@@ -93,6 +106,15 @@ private:
                                writer,
                                writeClause(graph_, writer, result)
                                    + ", which would change the constant for later runs."};
+            }
+            if (traitsOf(graph_).writesInPlace && returned_[result.index] && !context_.isNumber(result)
+                && !meaning.has(ops::Container)) {
+                return Refusal{
+                    wouldAlias,
+                    {id},
+                    graph_.output(graph_.blockOf(id)),
+                    fmt::format("{} is returned, and a caller that wrote it would change the constant for later runs.",
+                                mention(graph_, id))};
             }
         }
         return std::nullopt;
@@ -118,6 +140,7 @@ private:
 
     Context& context_;
     const Graph& graph_;
+    const std::vector<bool> returned_;
     /// Known results that no constant can hold. Their nodes go once all their readers are folded.
     std::unordered_map<ValueId, Attribute> lists_;
 };
@@ -134,8 +157,9 @@ Pass foldConstants()
 {
     return {"fold-constants",
             "Computes ahead of time what depends only on constants and on parameters whose values are known.",
-            {{wouldAlias, "The result is written in place."},
-             {tooLarge, "The result has over 65,536 more cells than its operands."}},
+            {{wouldAlias, "The result is written in place, or returned to a caller that may write it."},
+             {underAutocast, "Autocast decides the dtype of the result."},
+             {tooLarge, "The result has over 65,536 more elements than its operands."}},
             run};
 }
 

@@ -5,6 +5,7 @@
 #include "core/base/error.h"
 #include "core/base/wording.h"
 #include "core/ir/traversal.h"
+#include "core/ops/side_effects.h"
 #include "core/passes/rewriting.h"
 #include "core/passes/sentences.h"
 #include "core/passes/table.h"
@@ -117,8 +118,9 @@ private:
     {
         for (std::size_t i = 1; i < chain.size(); ++i) {
             const std::vector<NodeId> pair{chain[i - 1].nodes.front(), chain[i].nodes.front()};
-            for (const auto& refusal : {otherUse(chain[i - 1], pair), otherTensor(chain[i - 1], pair, rule),
-                                        otherStage(pair), conflict(std::span(chain).first(i), pair)}) {
+            for (const auto& refusal :
+                 {otherUse(chain[i - 1], pair), otherTensor(chain[i - 1], pair, rule), otherStage(pair),
+                  modeSwitched(context_, pair.front(), pair.back()), conflict(std::span(chain).first(i), pair)}) {
                 if (refusal && !context_.overrules(*refusal)) {
                     if (remarked_.emplace(pair.front(), pair.back()).second)
                         context_.remark(*refusal);
@@ -138,7 +140,7 @@ private:
                            fmt::format("{} has another result, which {} reads.", mention(graph_, pair.front()),
                                        mention(graph_, link.otherReader))};
         }
-        if (graph_.useCount(link.result) == 1)
+        if (readCount(context_, link.result) == 1)
             return std::nullopt;
         OtherUse other = otherUseOf(graph_, link.result, pair.back());
         return Refusal{singleUse, pair, other.node, std::move(other.sentence)};
@@ -197,8 +199,10 @@ private:
                                    writeBetweenSentence(graph_, writer, operand, member, pair.back())};
                 }
             }
-            const ValueId written = context_.call(member).written();
-            if (const NodeId reader = written ? readerBetween(written, pair.front(), pair.back()) : NodeId()) {
+            for (const ValueId written : context_.effects().writesOf(member)) {
+                const NodeId reader = readerBetween(written, pair.front(), pair.back());
+                if (!reader)
+                    continue;
                 return Refusal{mutationBetween, pair, reader,
                                fmt::format("{}, and {} may read it before {} runs.",
                                            writeClause(graph_, member, written), mention(graph_, reader),
@@ -214,7 +218,8 @@ private:
         int budget = 1000;
         for (NodeId node = graph_.next(from); node != to; node = graph_.next(node)) {
             const auto aliases = [&](ValueId read) { return context_.effects().mayAlias(read, written); };
-            if (--budget == 0 || std::ranges::any_of(readsOf(graph_, node), aliases))
+            if (--budget == 0
+                || (!ops::assertsMetadata(graph_.node(node)) && std::ranges::any_of(readsOf(graph_, node), aliases)))
                 return node;
         }
         return {};
@@ -227,6 +232,8 @@ private:
         for (const Link& link : chain) {
             calls.push_back(link.nodes.front());
             plan.members.insert(plan.members.end(), link.nodes.begin(), link.nodes.end());
+            if (&link != &chain.back())
+                std::ranges::copy(assertionsOn(context_, link.result), std::back_inserter(plan.members));
         }
         std::ranges::sort(plan.members, {}, [&](NodeId member) { return graph_.rank(member); });
         plan.position = graph_.after(calls.back());
@@ -287,6 +294,7 @@ Pass fusePatterns()
              {sideInput, "A node after the first reads another tensor, and the rule does not allow that."},
              {mutationBetween, "The chain would move across an in-place write, or a write across a read.", true},
              {stage, "The nodes are in different stages."},
+             modeBetween,
              {unknownModule, "The dump does not say what class a module is."}},
             run,
             {nullptr, "No rule has them in one chain, or another match claims one of them first."},

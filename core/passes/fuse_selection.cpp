@@ -1,6 +1,7 @@
 #include "core/passes/fuse_selection.h"
 
 #include "core/base/error.h"
+#include "core/ops/side_effects.h"
 #include "core/passes/context.h"
 #include "core/passes/dependences.h"
 #include "core/passes/sentences.h"
@@ -26,6 +27,12 @@ void requirePeers(const Graph& graph, const std::vector<NodeId>& nodes, const an
             throw Error(fmt::format("{} has an edge that is missing or out of order. Mend that first.", name));
         if (effects.isOpaque(node))
             throw Error(fmt::format("Nothing is known of what {} does, so it is never moved.", name));
+    }
+    for (NodeId node = nodes.front(); node != graph.next(nodes.back()); node = graph.next(node)) {
+        if (ops::modeSwitchOf(graph.node(node)) != ops::ModeSwitch::None) {
+            throw Error(fmt::format("{} switches a mode among the selected nodes, so they cannot run as one.",
+                                    mention(graph, node)));
+        }
     }
 }
 

@@ -3,10 +3,44 @@
 #include "core/ir/dialect.h"
 #include "core/ir/traversal.h"
 #include "core/ops/conventions.h"
+#include "core/ops/side_effects.h"
+#include "core/passes/sentences.h"
+
+#include <fmt/core.h>
 
 #include <algorithm>
 
 namespace fuselens::passes {
+
+namespace {
+
+/// Visits `values` and then whatever they may be views of or hold, going on from each that `visit` accepts.
+void walkStorages(const Context& context, std::vector<ValueId> values, const std::function<bool(ValueId)>& visit)
+{
+    const Graph& graph = context.graph();
+    while (!values.empty()) {
+        const ValueId value = values.back();
+        values.pop_back();
+        const NodeId producer = value && visit(value) ? graph.producer(value) : NodeId();
+        if (!producer || !traitsOf(graph).writesInPlace)
+            continue;
+        const ops::Meaning& meaning = context.meaningOf(producer);
+        if (meaning.has(ops::InPlace)) {
+            values.push_back(context.call(producer).written());
+        } else if (meaning.has(ops::Container)
+                   || (meaning.is("einsum") && context.call(producer).operands("tensors").size() == 1)) {
+            std::ranges::copy(graph.node(producer).operands, std::back_inserter(values));
+        } else if (meaning.has(ops::MayAlias)) {
+            const ValueId input = context.call(producer).operand("input");
+            const DType from = context.typeOf(input).dtype;
+            const DType to = context.typeOf(value).dtype;
+            if (!meaning.is("cast") || from == to || from == DType::Unknown || to == DType::Unknown)
+                values.push_back(input);
+        }
+    }
+}
+
+} // namespace
 
 Link linkAt(const Graph& graph, NodeId call)
 {
@@ -47,6 +81,73 @@ bool isReturned(const Graph& graph, ValueId value)
 {
     return std::ranges::any_of(graph.uses(value),
                                [&](Use use) { return graph.node(use.user).kind == NodeKind::Output; });
+}
+
+std::vector<ValueId> storagesBehind(const Context& context, ValueId value)
+{
+    std::vector<ValueId> found;
+    std::unordered_set<ValueId> seen;
+    walkStorages(context, {value}, [&](ValueId next) {
+        const bool isNew = seen.insert(next).second;
+        if (isNew)
+            found.push_back(next);
+        return isNew;
+    });
+    return found;
+}
+
+std::vector<bool> returnedStorages(const Context& context)
+{
+    const Graph& graph = context.graph();
+    std::vector<bool> returned(graph.valueCapacity());
+    for (const BlockId block : context.blocks()) {
+        if (const NodeId output = graph.output(block)) {
+            walkStorages(context, graph.node(output).operands, [&](ValueId value) {
+                const bool isNew = !returned[value.index];
+                returned[value.index] = true;
+                return isNew;
+            });
+        }
+    }
+    return returned;
+}
+
+std::optional<Refusal> modeSwitched(Context& context, NodeId from, NodeId to)
+{
+    const NodeId marker = context.modeSwitchBetween(from, to);
+    if (!marker)
+        return std::nullopt;
+    const Graph& graph = context.graph();
+    return Refusal{modeBetween.name,
+                   {from, to},
+                   marker,
+                   fmt::format("{} switches a mode between {} and {}, so they run under different rules.",
+                               mention(graph, marker), mention(graph, from), mention(graph, to))};
+}
+
+std::vector<NodeId> assertionsOn(const Context& context, ValueId value)
+{
+    // A value with more uses than this is shared whatever they are, and is asked about by each of them.
+    constexpr std::size_t mostUses = 16;
+    const Graph& graph = context.graph();
+    std::vector<NodeId> assertions;
+    if (graph.useCount(value) > mostUses || !graph.producer(value))
+        return assertions;
+    const auto isRead = [&](ValueId result) { return graph.useCount(result) > 0; };
+    for (const Use use : graph.uses(value)) {
+        const Node& user = graph.node(use.user);
+        if (context.meaningOf(use.user).is("assert") && ops::assertsMetadata(user)
+            && graph.blockOf(use.user) == graph.blockOf(graph.producer(value))
+            && std::ranges::none_of(user.results, isRead))
+            assertions.push_back(use.user);
+    }
+    return assertions;
+}
+
+std::size_t readCount(const Context& context, ValueId value)
+{
+    const std::size_t uses = context.graph().useCount(value);
+    return uses > 1 ? uses - assertionsOn(context, value).size() : uses;
 }
 
 bool isDead(Context& context, NodeId node)
@@ -125,7 +226,10 @@ void setCallArgument(const ops::Call& call, Node& copy, std::string_view name, A
     }
     if (traitsOf(call.graph()).inputsPrecedeAttributes && value.asSlot()) { // An optional input follows the others.
         const auto firstAttribute = std::ranges::find_if(copy.arguments, [](auto& item) { return !item.name.empty(); });
-        copy.arguments.insert(firstAttribute, {{}, std::move(value)});
+        auto omitted = firstAttribute; // An omitted one may have been written as an empty name.
+        while (omitted != copy.arguments.begin() && std::prev(omitted)->value.isNone())
+            --omitted;
+        copy.arguments.insert(copy.arguments.erase(omitted, firstAttribute), {{}, std::move(value)});
         return;
     }
     for (std::size_t i = 0; i < call.argumentCount(); ++i) {

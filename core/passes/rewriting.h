@@ -20,6 +20,22 @@ Link linkAt(const Graph& graph, NodeId call);
 bool isListConstruction(const Graph& graph, NodeId node);
 bool isReturned(const Graph& graph, ValueId value);
 
+/// The value, then each one whose storage it may be a view of or hold.
+std::vector<ValueId> storagesBehind(const Context& context, ValueId value);
+/// For each value, whether some block returns it or a view of it.
+std::vector<bool> returnedStorages(const Context& context);
+
+/// A guard of every pass that moves or merges calls.
+inline constexpr Guard modeBetween{"mode-between", "Autocast, no_grad or another mode is switched between the nodes."};
+/// The objection to running `from` and `to` in one place, if a mode is switched between them.
+std::optional<Refusal> modeSwitched(Context& context, NodeId from, NodeId to);
+
+/// The assertions of the value's dtype, shape or device in its own block. They read no elements, so they are no reason
+/// to keep the value in memory: a fusion takes them along.
+std::vector<NodeId> assertionsOn(const Context& context, ValueId value);
+/// The value's uses, apart from those.
+std::size_t readCount(const Context& context, ValueId value);
+
 /// Whether nothing reads the node and nothing would miss it.
 bool isDead(Context& context, NodeId node);
 /// Erases the node and adds it to the Step's consumed nodes.

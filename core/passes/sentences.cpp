@@ -3,6 +3,7 @@
 #include "core/base/wording.h"
 #include "core/ir/names.h"
 #include "core/ops/call.h"
+#include "core/ops/side_effects.h"
 
 #include <fmt/core.h>
 
@@ -74,9 +75,18 @@ std::string operatorsOf(const Graph& graph, const std::vector<NodeId>& nodes)
 OtherUse otherUseOf(const Graph& graph, ValueId value, NodeId reader)
 {
     const std::string subject = mention(graph, graph.producer(value)) + "'s result";
+    std::vector<Use> uses;
+    // An assertion is to blame only if nothing else is. The first few uses hold any other that there is.
+    constexpr std::size_t mostUses = 32;
     for (const Use use : graph.uses(value)) {
-        if (use.user == reader)
-            continue;
+        if (use.user != reader)
+            uses.push_back(use);
+        if (uses.size() == mostUses)
+            break;
+    }
+    std::ranges::stable_partition(uses, [&](Use use) { return !ops::assertsMetadata(graph.node(use.user)); });
+    if (!uses.empty()) {
+        const Use use = uses.front();
         if (graph.node(use.user).kind == NodeKind::Output)
             return {use.user, subject + " is also returned."};
         return {use.user, fmt::format("{} is also read by {}.", subject, mention(graph, use.user))};

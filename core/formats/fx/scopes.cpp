@@ -3,6 +3,7 @@
 #include "core/formats/text/strings.h"
 #include "core/ir/names.h"
 #include "core/ir/traversal.h"
+#include "core/ir/user_input.h"
 
 #include <algorithm>
 #include <unordered_map>
@@ -128,6 +129,43 @@ std::string_view submoduleOf(const Graph& graph, const Node& node, const std::ve
     return {};
 }
 
+/// An ordinary argument may be called c_prev or p_drop. An export puts its state ahead of all the user's inputs and
+/// calls operators by their schemas, and make_fx, which does too, ends the name of every input in _1.
+void unliftLookalikes(GraphBuilder& builder)
+{
+    const Graph& graph = builder.graph();
+    const auto isEager = [&](NodeId id) {
+        const Node& node = graph.node(id);
+        const std::string_view op = node.op.view();
+        const bool onSizes = op.starts_with("torch.sym_") || op.starts_with("torch._");
+        return node.kind == NodeKind::Call
+            && (node.form == Form::Module || (op.starts_with("torch.") && !op.starts_with("torch.ops.") && !onSizes));
+    };
+    const auto isBySchema = [&](NodeId id) {
+        return contains(graph.node(id).op.view(), "ops.") || contains(graph.node(id).op.view(), "aten");
+    };
+    const std::vector<NodeId> inputs = inputsOf(graph);
+    const auto isGuessed = [&](NodeId id) {
+        const Node& node = graph.node(id);
+        return hasExportPrefix(nameOf(graph, id)) && findArgument(node.declared, pathKey) == nullptr
+            && node.storedValue() == nullptr;
+    };
+    if (std::ranges::none_of(inputs, isGuessed))
+        return;
+    bool mayBeState = std::ranges::any_of(graph.nodes(), isBySchema) && std::ranges::none_of(graph.nodes(), isEager)
+        && !std::ranges::all_of(inputs, [&](NodeId id) { return nameOf(graph, id).ends_with("_1"); });
+    for (const NodeId id : inputs) {
+        Node node = graph.node(id);
+        mayBeState = mayBeState
+            && (node.lifted || nameOf(graph, id).starts_with("token") || nameOf(graph, id).starts_with("obj_"));
+        if (!mayBeState && isGuessed(id)) {
+            node.lifted = false;
+            setArgument(node.declared, userInputKey, Attribute::boolean(true));
+            builder.update(id, std::move(node));
+        }
+    }
+}
+
 } // namespace
 
 bool namesParameter(std::string_view inputName)
@@ -137,6 +175,7 @@ bool namesParameter(std::string_view inputName)
 
 void assignScopes(GraphBuilder& builder)
 {
+    unliftLookalikes(builder);
     const Graph& graph = builder.graph();
     std::vector<Symbol> scopes = scopesOfParameters(graph);
     const bool anyScoped = !std::ranges::all_of(scopes, &Symbol::empty);

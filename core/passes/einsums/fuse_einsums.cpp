@@ -42,8 +42,8 @@ public:
     NodeId attempt()
     {
         std::optional<Refusal> overruled;
-        for (const auto guard : {&Inlining::checkUses, &Inlining::checkWrites, &Inlining::expandEllipses,
-                                 &Inlining::chooseLabels, &Inlining::checkBroadcast}) {
+        for (const auto guard : {&Inlining::checkUses, &Inlining::checkMarkers, &Inlining::checkWrites,
+                                 &Inlining::expandEllipses, &Inlining::chooseLabels, &Inlining::checkBroadcast}) {
             std::optional<Refusal> refusal = (this->*guard)();
             if (refusal && !context_.overrules(*refusal)) {
                 context_.remark(std::move(*refusal));
@@ -71,11 +71,19 @@ private:
             else
                 reader = graph_.producer(list);
         }
-        if (graph_.useCount(shared) == 1)
+        // The value between them goes, and with it any assertion that its type has already settled.
+        std::ranges::copy_if(assertionsOn(context_, shared), std::back_inserter(settled_), [&](NodeId assertion) {
+            const ops::Call call = context_.call(assertion);
+            return !call.given("size") && !call.given("stride")
+                && (!call.given("dtype") || call.dtype("dtype") == context_.typeOf(shared).dtype);
+        });
+        if (graph_.useCount(shared) == 1 + settled_.size())
             return std::nullopt;
         OtherUse other = otherUseOf(graph_, shared, reader);
         return refuse(singleUse, other.node, std::move(other.sentence));
     }
+
+    std::optional<Refusal> checkMarkers() { return modeSwitched(context_, producer_.node, consumer_.node); }
 
     std::optional<Refusal> checkWrites()
     {
@@ -207,6 +215,11 @@ private:
                         {"Renaming", renamingText()},
                         {"Cost", costText(call)}},
         };
+        if (!settled_.empty())
+            step.details.push_back(
+                {"Assertions", mention(graph_, settled_) + " went too: the inferred dtype meets it."});
+        for (const NodeId assertion : settled_)
+            consume(context_, assertion, step);
         const Node model = graph_.node(consumer_.node);
         consumeEinsum(context_, producer_.node, step);
         const Position position = consumeEinsum(context_, consumer_.node, step);
@@ -219,6 +232,7 @@ private:
     const Graph& graph_;
     EinsumCall producer_, consumer_;
     const std::size_t index_;
+    std::vector<NodeId> settled_;   ///< Assertions on the producer's result that are known to hold.
     std::map<char, char> renaming_; ///< The producer's labels, and what they become.
 };
 
@@ -264,7 +278,8 @@ Pass fuseEinsums()
              {unknownRank, "An ellipsis stands for an unknown number of dimensions."},
              {outOfLabels, "The fused equation needs more than 52 labels."},
              {broadcastLabel, "One operand would get one label on dimensions of different extents.", true},
-             {tooManyOperands, "The fused call would have more than 100 operands."}},
+             {tooManyOperands, "The fused call would have more than 100 operands."},
+             modeBetween},
             run,
             {outsideRule, "One of them does not fit its equation."}};
 }

@@ -161,7 +161,8 @@ Pass fuseLookups()
              {LookupRegions::shapeChanges, "A node in the region has another shape than the start."},
              {LookupRegions::constantTooLarge, "A constant in the region has more cells than the start."},
              {LookupRegions::mutationBetween, "A value in the region is written in place."},
-             {LookupRegions::tooDeep, "Lookups would nest more than 50 deep."}},
+             {LookupRegions::tooDeep, "Lookups would nest more than 50 deep."},
+             modeBetween},
             run,
             {outsideRule, "No table covers both: they do not lie between one start and one terminal."}};
 }

@@ -3,6 +3,7 @@
 #include "core/base/limits.h"
 #include "core/base/wording.h"
 #include "core/ir/traversal.h"
+#include "core/passes/rewriting.h"
 #include "core/passes/sentences.h"
 #include "core/rewrite/outline.h"
 
@@ -138,6 +139,10 @@ std::optional<Refusal> LookupRegions::objectionTo(NodeId member, NodeId start)
     }
     if (!dominators_.contains(member))
         return std::nullopt;
+    if (std::optional<Refusal> switched = modeSwitched(context_, start, member)) {
+        switched->nodes.clear();
+        return switched;
+    }
     if (isLookup(node) && nestingOf(graph_, member, nesting_) >= deepestNesting)
         return Refusal{tooDeep, {}, member, fmt::format("{} already nests {} lookups.", name, deepestNesting)};
     if (!isLookup(node) && !call.has(ops::Elementwise)) {

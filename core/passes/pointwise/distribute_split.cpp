@@ -209,6 +209,9 @@ std::vector<NodeId> distribute(Context& context, Split split)
     if (!dim || graph.useCount(whole) != 1 || graph.blockOf(producer) != graph.blockOf(split.node)
         || graph.node(producer).stage != call.node().stage || !isPointwise(context, context.call(producer)))
         return {};
+    const auto isInOtherMode = [&](NodeId unpacker) { return bool(context.modeSwitchBetween(producer, unpacker)); };
+    if (std::ranges::any_of(split.unpackers, isInOtherMode))
+        return {};
     // The pieces were views of one fresh tensor. They become fresh tensors made, later, from views of the operands.
     const auto isWritten = [&](ValueId value) { return bool(context.effects().anyWrite(value)); };
     if (isWritten(whole) || std::ranges::any_of(graph.node(producer).operands, isWritten)

@@ -9,6 +9,7 @@
 ///
 /// GroupPlan applies that to all of a block at once, so that makeGroups can make each group in one Step.
 
+#include "core/ops/side_effects.h"
 #include "core/passes/pointwise/distribute_split.h"
 #include "core/passes/pointwise/group_maker.h"
 #include "core/passes/rewriting.h"
@@ -28,7 +29,8 @@ bool isPointwise(Context& context, NodeId id)
         return false;
     const Node& node = context.graph().node(id);
     const Type& type = context.typeOf(node.result());
-    return node.results.size() == 1 && (type.isTensor() || !type.isKnown()) && context.isSound(id);
+    return node.results.size() == 1 && (type.isTensor() || (!type.isKnown() && !context.isNumber(node.result())))
+        && context.isSound(id);
 }
 
 /// Whether it is a group that this pass could have made.
@@ -37,7 +39,7 @@ bool isPointwiseGroup(Context& context, NodeId id)
     const Graph& graph = context.graph();
     const auto fits = [&](NodeId inner) {
         return graph.node(inner).kind != NodeKind::Call || isPointwise(context, inner) || isCat(context, inner)
-            || isListConstruction(graph, inner);
+            || isListConstruction(graph, inner) || ops::assertsMetadata(graph.node(inner));
     };
     return graph.node(id).form == Form::Group && Inliner::canInline(graph, id) && context.isSound(id)
         && std::ranges::all_of(graph.nodes(graph.node(id).bodies.front()), fits);
@@ -89,7 +91,8 @@ Pass fusePointwise()
             {{GroupPlan::wouldCycle, "No place for the group is both after its operands and ahead of its users.", true},
              {GroupPlan::stage, "The nodes are in different stages."},
              {GroupPlan::mutationBetween, "A read and an in-place write of one storage would change places.", true},
-             {GroupPlan::notElementwise, "An operator between them does not work cell by cell."}},
+             {GroupPlan::notElementwise, "An operator between them does not work element by element."},
+             modeBetween},
             run,
             {outsideRule, "They end up in different groups."}};
 }

@@ -129,13 +129,15 @@ private:
 
     Step describe(std::vector<NodeId> members) const
     {
-        std::erase_if(members, [&](NodeId member) { return isListConstruction(graph_, member); });
+        std::erase_if(members, [&](NodeId member) {
+            return isListConstruction(graph_, member) || context_.meaningOf(member).is("assert");
+        });
         const bool hasCat =
             std::ranges::any_of(members, [&](NodeId member) { return context_.meaningOf(member).is("cat"); });
         return {.title = titleOf(graph_, members),
                 .summary = fmt::format("Fused {} into one kernel.", operatorsOf(graph_, members)),
-                .why = hasCat ? "They work cell by cell, and can write straight into the cat's result."
-                              : "They work cell by cell, so one loop can compute them all."};
+                .why = hasCat ? "They work element by element, and can write straight into the cat's result."
+                              : "They work element by element, so one loop can compute them all."};
     }
 
     void explainResults(NodeId group, Step& step) const

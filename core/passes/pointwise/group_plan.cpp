@@ -55,6 +55,11 @@ std::vector<Clustering::Vertex> GroupPlan::makeVertices()
             vertexAt_.push_back(noVertex);
             continue;
         }
+        if (const std::optional<Index> checked = vertexCheckedBy(id, vertices)) {
+            vertexAt_.push_back(*checked);
+            passengers_.insert(id);
+            continue;
+        }
         const Node& node = graph_.node(id);
         const ops::Meaning& meaning = context_.meaningOf(id);
         const bool cat = isCat(context_, id);
@@ -70,6 +75,19 @@ std::vector<Clustering::Vertex> GroupPlan::makeVertices()
         previous = id;
     }
     return vertices;
+}
+
+std::optional<GroupPlan::Index> GroupPlan::vertexCheckedBy(NodeId id, const std::vector<Clustering::Vertex>& vertices)
+{
+    if (!context_.meaningOf(id).is("assert") || graph_.node(id).operands.size() != 1 || !context_.isSound(id))
+        return std::nullopt;
+    const ValueId value = graph_.node(id).operands.front();
+    const NodeId producer = graph_.producer(value);
+    if (std::ranges::count(assertionsOn(context_, value), id) == 0 || context_.modeSwitchBetween(producer, id)
+        || context_.effects().writeBetween(value, producer, id))
+        return std::nullopt;
+    const Index vertex = vertexAt_[dependences_.places.at(producer)];
+    return vertex != noVertex && vertices[vertex].fusible ? std::optional(vertex) : std::nullopt;
 }
 
 std::vector<Clustering::Edge> GroupPlan::makeEdges(const std::vector<Clustering::Vertex>& vertices)
@@ -109,6 +127,9 @@ Refusal GroupPlan::explain(const Dependence& edge)
     if (graph_.node(producer).stage != graph_.node(consumer).stage)
         return {stage, pair, consumer, stageSentence(graph_, producer, consumer)};
 
+    if (std::optional<Refusal> switched = modeSwitched(context_, producer, consumer))
+        return std::move(*switched);
+
     const Clustering::Obstacle obstacle = clustering_.obstacleBetween(clusterAt(edge.from), clusterAt(edge.to));
     if (obstacle.edges.empty() || comesFromCat(context_, edge.value)) {
         return {notElementwise, pair, producer,
@@ -140,6 +161,8 @@ void GroupPlan::remarkOnSeparators()
 {
     std::vector<bool> followsFusible(vertexAt_.size()), leadsToFusible(vertexAt_.size());
     for (const Dependence& edge : crossings_) {
+        if (edge.kind == Dependence::Kind::Mode)
+            continue;
         followsFusible[edge.to] = followsFusible[edge.to] || clustering_.cluster(clusterAt(edge.from)).fusible;
         leadsToFusible[edge.from] = leadsToFusible[edge.from] || clustering_.cluster(clusterAt(edge.to)).fusible;
     }
@@ -160,7 +183,7 @@ void GroupPlan::remarkOnSeparators()
             continue;
         const std::string_view reason = meaning.has(ops::Opaque) ? "is unknown"
             : meaning.has(ops::Random)                           ? "is random"
-                                                                 : "does not work cell by cell";
+                                                                 : "does not work element by element";
         context_.remark({notElementwise,
                          {producer, user},
                          id,
@@ -205,8 +228,12 @@ std::vector<GroupPlan::Cluster> GroupPlan::settle()
             continue;
         const Index index = home(clusterAt(place));
         firstVertex[index] = std::min(firstVertex[index], vertexAt_[place]);
-        clusters[index].isGroup = firstVertex[index] != vertexAt_[place];
+        clusters[index].isGroup = clusters[index].isGroup || firstVertex[index] != vertexAt_[place];
         clusters[index].nodes.push_back(dependences_.nodes[place]);
+    }
+    for (Cluster& cluster : clusters) {
+        if (!cluster.isGroup && !passengers_.empty())
+            std::erase_if(cluster.nodes, [&](NodeId node) { return passengers_.contains(node); });
     }
     std::erase_if(clusters, [](const Cluster& cluster) { return cluster.nodes.empty(); });
     return clusters;

@@ -44,6 +44,8 @@ private:
     using Index = Clustering::Index;
 
     std::vector<Clustering::Vertex> makeVertices();
+    /// The vertex that an assertion goes along with, if it has one.
+    std::optional<Index> vertexCheckedBy(NodeId id, const std::vector<Clustering::Vertex>& vertices);
     std::vector<Clustering::Edge> makeEdges(const std::vector<Clustering::Vertex>& vertices);
     Index clusterAt(std::uint32_t place) const { return clustering_.clusterOf(vertexAt_[place]); }
     Refusal explain(const Dependence& edge);
@@ -52,9 +54,10 @@ private:
     Context& context_;
     const Graph& graph_;
     Dependences dependences_;
-    std::vector<Index> vertexAt_;       ///< For each place. A cat shares its vertex with its list.
-    std::vector<Dependence> crossings_; ///< For each edge of the Clustering.
-    std::vector<bool> mayEndInCat_;     ///< For each vertex.
+    std::vector<Index> vertexAt_;           ///< For each place. A cat shares its vertex with its list.
+    std::unordered_set<NodeId> passengers_; ///< Assertions, which share the vertex of what they check.
+    std::vector<Dependence> crossings_;     ///< For each edge of the Clustering.
+    std::vector<bool> mayEndInCat_;         ///< For each vertex.
     std::vector<NodeId> splits_;
     Clustering clustering_;
 };

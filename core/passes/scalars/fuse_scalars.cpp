@@ -19,11 +19,13 @@ namespace {
 /// One round over the graph: finds the group around each factor, and collects the factor of each.
 class Round {
 public:
-    explicit Round(Context& context) : context_(context), graph_(context.graph()) {}
+    explicit Round(Context& context) : context_(context), graph_(context.graph()), returned_(returnedStorages(context))
+    {
+    }
 
     void run()
     {
-        context_.forEachCall({"mul", "div", "floor_divide"}, [&](NodeId node) {
+        context_.forEachCall({"mul", "div", "floor_divide", "matmul", "einsum", "tensordot"}, [&](NodeId node) {
             std::optional<LinearNode> linear = groupOf_.contains(node) ? std::nullopt : linearNodeAt(context_, node);
             if (linear && (linear->scalar || linear->barrier))
                 grow(rootAbove(std::move(*linear)));
@@ -33,7 +35,7 @@ public:
         // From the last, since a Step changes only its own members and those who read its root.
         for (const ScalarGroup& group : groups_) {
             if (!group.scalars.empty() && !group.members.front().linear.barrier)
-                collectFactor(context_, group);
+                collectFactor(context_, group, returned_);
         }
     }
 
@@ -41,9 +43,10 @@ private:
     bool belongsTo(const LinearNode& user, const LinearNode::Operand& operand) const
     {
         const NodeId producer = graph_.producer(operand.value);
-        return !user.barrier && std::cmp_equal(graph_.useCount(operand.value), operand.slots)
+        return !user.barrier && std::cmp_equal(readCount(context_, operand.value), operand.slots)
             && graph_.blockOf(producer) == graph_.blockOf(user.node)
-            && graph_.node(producer).stage == graph_.node(user.node).stage;
+            && graph_.node(producer).stage == graph_.node(user.node).stage
+            && !context_.modeSwitchBetween(producer, user.node);
     }
 
     std::optional<LinearNode> memberBehind(const LinearNode& user, const LinearNode::Operand& operand)
@@ -57,7 +60,10 @@ private:
     {
         while (!node.barrier) {
             const ValueId result = graph_.node(node.node).result();
-            NodeId reader = graph_.uses(result).empty() ? NodeId() : graph_.uses(result).front().user;
+            const auto uses = graph_.uses(result);
+            const auto read =
+                std::ranges::find_if(uses, [&](Use use) { return !context_.meaningOf(use.user).is("assert"); });
+            NodeId reader = read == uses.end() ? NodeId() : (*read).user;
             if (isListConstruction(graph_, reader) && graph_.useCount(graph_.node(reader).result()) == 1)
                 reader = graph_.uses(graph_.node(reader).result()).front().user;
             std::optional<LinearNode> user = reader ? linearNodeAt(context_, reader) : std::nullopt;
@@ -131,7 +137,9 @@ private:
         if (std::optional<Refusal> barrier = producer.barrier ? producer.barrier : user.barrier) {
             barrier->nodes.push_back(producer.barrier ? user.node : producer.node);
             context_.remark(std::move(*barrier));
-        } else if (graph_.useCount(value) > 1) {
+        } else if (std::optional<Refusal> switched = modeSwitched(context_, producer.node, user.node)) {
+            context_.remark(std::move(*switched));
+        } else if (readCount(context_, value) > 1) {
             const NodeId reader = std::ranges::find(user.operands, value, &LinearNode::Operand::value)->reader;
             OtherUse other = otherUseOf(graph_, value, reader);
             context_.remark(
@@ -141,6 +149,7 @@ private:
 
     Context& context_;
     const Graph& graph_;
+    std::vector<bool> returned_;
     std::vector<ScalarGroup> groups_;
     std::unordered_map<NodeId, std::size_t> groupOf_;
 };
@@ -167,7 +176,10 @@ Pass fuseScalars()
          {LinearNode::integer, "The arithmetic is on integer tensors or on sizes."},
          {scalar_guards::mutationBetween, "An operand is written in place between its factor and the result.", true},
          {LinearNode::notFinite, "A divisor is zero, or the factor overflows or underflows."},
-         {scalar_guards::wouldAlias, "Without its factor the result would be an operand, and one is written."}},
+         {scalar_guards::wouldAlias,
+          "Without its factor the result would be an operand, and one is written or both are seen outside."},
+         {LinearNode::narrowRange, "A product in f16 or a smaller float could overflow if a factor moved across it."},
+         modeBetween},
         run,
         {outsideRule, "They have no factors to collect, and none can move to a smaller tensor."}};
 }

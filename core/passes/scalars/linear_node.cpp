@@ -59,6 +59,9 @@ bool readProduct(Context& context, const ops::Call& call, LinearNode& linear)
         addOperand(linear, right, call.id(), divides ? -1 : 1);
     if (rightNumber || (leftNumber && !divides))
         linear.scalar = {rightNumber ? *rightNumber : *leftNumber, divides};
+    if (linear.scalar && !divides)
+        linear.keepsIntegers =
+            call.literal(rightNumber ? "other" : "input").value_or(Attribute()).kind() == Attribute::Kind::Int;
     return true;
 }
 
@@ -98,13 +101,39 @@ bool isContinuous(const Type& type)
     return (type.isTensor() || !type.isKnown()) && (category == DTypeClass::Float || category == DTypeClass::Complex);
 }
 
+/// Whether it is a float with a smaller range than f32.
+bool isNarrow(DType dtype)
+{
+    return isFloat(dtype) && infoOf(dtype).bits <= 16 && dtype != DType::BF16;
+}
+
+/// Models scale ahead of an f16 product to keep it below 65504, or after it to keep its operands from underflowing.
+std::optional<Refusal> narrowRangeAt(Context& context, const LinearNode& linear)
+{
+    const Graph& graph = context.graph();
+    std::string cause;
+    for (const LinearNode::Operand& operand : linear.operands) {
+        if (const DType dtype = context.typeOf(operand.value).dtype; isNarrow(dtype))
+            cause = fmt::format("works on {}", infoOf(dtype).name);
+    }
+    if (cause.empty() && context.autocastAround(linear.node))
+        cause = "runs under autocast";
+    if (cause.empty())
+        return std::nullopt;
+    return Refusal{LinearNode::narrowRange,
+                   {linear.node},
+                   linear.node,
+                   fmt::format("{} {}, and could overflow or underflow if a factor moved across it.",
+                               mention(graph, linear.node), cause)};
+}
+
 std::optional<Refusal> barrierAt(Context& context, const ops::Call& call, const LinearNode& linear)
 {
     const Graph& graph = context.graph();
     const NodeId node = call.id();
     // Dropping the product of integers with 0.5 would drop a conversion too.
     for (const ValueId value : {call.node().result(), linear.scalar ? linear.operands.front().value : ValueId()}) {
-        if (const Type& type = context.typeOf(value); value && !isContinuous(type)) {
+        if (const Type& type = context.typeOf(value); value && (!isContinuous(type) || context.isNumber(value))) {
             const std::string name = mention(graph, value);
             return Refusal{LinearNode::integer,
                            {node},
@@ -130,7 +159,7 @@ std::optional<Refusal> barrierAt(Context& context, const ops::Call& call, const 
             node,
             fmt::format("{} rounds its quotient, so a factor cannot pass through it.", mention(graph, node))};
     }
-    return std::nullopt;
+    return linear.scalar || linear.isView ? std::nullopt : narrowRangeAt(context, linear);
 }
 
 } // namespace

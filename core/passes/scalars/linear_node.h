@@ -22,11 +22,13 @@ struct LinearNode {
     static constexpr std::string_view roundingDivision = "rounding-division";
     static constexpr std::string_view integer = "integer";
     static constexpr std::string_view notFinite = "not-finite";
+    static constexpr std::string_view narrowRange = "narrow-range";
 
     NodeId node;
     std::vector<Operand> operands{}; ///< Distinct, and without literal numbers.
     std::optional<Scalar> scalar{};
     bool isView = false;
+    bool keepsIntegers = false;         ///< Whether it multiplies by a number that is written as an integer.
     std::optional<Refusal> barrier{};   ///< Why no factor may pass after all.
     std::optional<Refusal> overruled{}; ///< The same, where the user has switched the guard off.
 };

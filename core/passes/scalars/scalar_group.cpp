@@ -29,13 +29,13 @@ bool fits(double factor, DType dtype)
 
 std::string cellsText(double cells)
 {
-    return counted(static_cast<std::size_t>(std::min(cells, 1e18)), "cell");
+    return counted(static_cast<std::size_t>(std::min(cells, 1e18)), "element");
 }
 
 class Collection {
 public:
-    Collection(Context& context, const ScalarGroup& group)
-        : context_(context), graph_(context.graph()), rewriter_(context.rewriter()), group_(group),
+    Collection(Context& context, const ScalarGroup& group, std::vector<bool>& returned)
+        : context_(context), graph_(context.graph()), rewriter_(context.rewriter()), group_(group), returned_(returned),
           root_(group.members.front().linear.node), result_(graph_.node(root_).result()),
           dtype_(context.typeOf(result_).dtype)
     {
@@ -62,6 +62,11 @@ public:
         }
         for (const ScalarGroup::Member& member : group_.members)
             refusal = refusal ? refusal : member.linear.overruled;
+        if (vanishes_ && onlyViews() && isReturnedStorage(result_)) {
+            returned_.resize(graph_.valueCapacity());
+            for (const ValueId source : storagesBehind(context_, group_.leaves.front().value))
+                returned_[source.index] = true;
+        }
         apply(refusal);
     }
 
@@ -94,16 +99,38 @@ private:
                                    infoOf(dtype_ == DType::Unknown ? DType::F32 : dtype_).name)};
     }
 
+    /// Whether nothing but the factors makes a new tensor.
+    bool onlyViews() const
+    {
+        return std::ranges::all_of(group_.members,
+                                   [](const auto& member) { return member.linear.scalar || member.linear.isView; });
+    }
+
+    bool isReturnedStorage(ValueId value) const { return value.index < returned_.size() && returned_[value.index]; }
+
     /// With no product left, the result can turn out to be an operand itself or a view of one.
     std::optional<Refusal> checkAliasing()
     {
-        const auto copiesNothing = [](const auto& member) { return member.linear.scalar || member.linear.isView; };
-        if (!std::ranges::all_of(group_.members, copiesNothing))
+        if (!onlyViews())
             return std::nullopt;
         for (const ValueId value : {result_, group_.leaves.front().value}) {
             if (const NodeId writer = context_.effects().writeAfter(value, root_)) {
                 return Refusal{scalar_guards::wouldAlias, scalars_, writer,
                                writeClause(graph_, writer, value) + ", so the product with 1 stays as a copy."};
+            }
+        }
+        if (traitsOf(graph_).writesInPlace && isReturnedStorage(result_)) {
+            for (const ValueId source : storagesBehind(context_, group_.leaves.front().value)) {
+                const NodeId producer = graph_.producer(source);
+                const bool lasts = !producer || graph_.node(producer).kind != NodeKind::Call
+                    || ops::isParameter(graph_, source) || context_.effects().isOpaque(producer)
+                    || context_.meaningOf(producer).has(ops::ControlFlow);
+                if (lasts || isReturnedStorage(source)) {
+                    return Refusal{
+                        scalar_guards::wouldAlias, scalars_, graph_.output(graph_.blockOf(root_)),
+                        fmt::format("{} is returned as a copy, and without the product would share the storage of {}.",
+                                    mention(graph_, root_), mention(graph_, source))};
+                }
             }
         }
         if (!traitsOf(graph_).namesOutputs || group_.members.size() > scalars_.size() || !isReturned(graph_, result_))
@@ -194,11 +221,22 @@ private:
         return step;
     }
 
+    /// An operand of unknown dtype may be an integer or a size after all, and then stays one under integer factors.
+    Attribute factorLiteral() const
+    {
+        const auto isInteger = [&](std::size_t place) {
+            return group_.members[place].linear.keepsIntegers && group_.members[place].exponent >= 0;
+        };
+        const bool isWhole =
+            dtype_ == DType::Unknown && std::abs(factor_) < 0x1p53 && std::ranges::all_of(group_.scalars, isInteger);
+        return isWhole ? Attribute::integer(static_cast<std::int64_t>(factor_)) : Attribute::real(factor_);
+    }
+
     void insertProduct(const Node& model, ValueId operand, ValueId result, Position position, Step& step)
     {
         Node product{.stage = model.stage, .results = {result}, .scope = model.scope, .source = model.source};
         setArgument(product.arguments, "input", product.addOperand(operand));
-        setArgument(product.arguments, "other", Attribute::real(factor_));
+        setArgument(product.arguments, "other", factorLiteral());
         std::ranges::copy(ops::insertCall(rewriter_, "mul", std::move(product), position,
                                           dtype_ == DType::Unknown ? DType::F32 : dtype_),
                           std::back_inserter(step.produced));
@@ -260,6 +298,7 @@ private:
             replaceUses(rewriter_, {{result_, top}});
         } else if (top != result_) {
             setResult(graph_.producer(top), result_);
+            replaceUses(rewriter_, {{top, result_}}); // Assertions may still read it.
         }
         consumeDead(context_, std::move(literals), step);
         context_.commit(std::move(step), overruled);
@@ -269,6 +308,7 @@ private:
     const Graph& graph_;
     Rewriter& rewriter_;
     const ScalarGroup& group_;
+    std::vector<bool>& returned_;
     const NodeId root_;
     const ValueId result_;
     const DType dtype_;
@@ -284,7 +324,13 @@ private:
 
 void collectFactor(Context& context, const ScalarGroup& group)
 {
-    Collection(context, group).run();
+    std::vector<bool> returned = returnedStorages(context);
+    collectFactor(context, group, returned);
+}
+
+void collectFactor(Context& context, const ScalarGroup& group, std::vector<bool>& returned)
+{
+    Collection(context, group, returned).run();
 }
 
 } // namespace fuselens::passes

@@ -27,6 +27,8 @@ struct ScalarGroup {
 
 /// Replaces the group's scalar nodes by at most one, as a Step, if that is a gain and the guards allow it.
 void collectFactor(Context& context, const ScalarGroup& group);
+/// The same, for many groups in turn. `returned` starts as returnedStorages(), and is kept up to date.
+void collectFactor(Context& context, const ScalarGroup& group, std::vector<bool>& returned);
 
 namespace scalar_guards {
 inline constexpr std::string_view singleUse = "single-use";

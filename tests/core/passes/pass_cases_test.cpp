@@ -1,6 +1,8 @@
 #include "core/base/error.h"
 #include "core/base/files.h"
+#include "core/formats/formats.h"
 #include "core/ir/names.h"
+#include "core/ops/call.h"
 #include "core/passes/fuse_selection.h"
 #include "core/passes/lookups/lookup_table.h"
 #include "core/passes/why_not.h"
@@ -105,6 +107,31 @@ private slots:
             QVERIFY2(result.contains(text), qPrintable(result));
         for (const QString& text : expected.values("says"))
             QVERIFY2(sentencesOf(run).contains(text), qUtf8Printable(sentencesOf(run)));
+    }
+
+    void onlyExportedStateIsAParameter_data()
+    {
+        QTest::addColumn<QString>("inputs");
+        QTest::addColumn<QString>("function");
+        QTest::addColumn<bool>("isParameter");
+        QTest::newRow("export") << "c_scale, x" << "torch.ops.aten.tanh.default" << true;
+        QTest::newRow("after an ordinary input") << "x, c_prev" << "torch.ops.aten.tanh.default" << false;
+        QTest::newRow("symbolic trace") << "c_prev, x" << "torch.tanh" << false;
+        QTest::newRow("make_fx") << "c_prev_1, x_1" << "torch.ops.aten.tanh.default" << false;
+        QTest::newRow("numbered") << "c_0, x" << "torch.ops.aten.tanh.default" << false;
+    }
+
+    void onlyExportedStateIsAParameter()
+    {
+        QFETCH(QString, inputs);
+        QFETCH(QString, function);
+        QFETCH(bool, isParameter);
+        const QString name = inputs.split(", ").filter("c_").front();
+        const QString text =
+            QString("def forward(self, %1):\n    t = %2(%3)\n    return t\n").arg(inputs, function, name);
+        const Graph read = formats::readBytes(text.toStdString(), "dump").graphs.front().graph;
+        for (const Graph& graph : {read, graphOf(linesOf(read))})
+            QCOMPARE(ops::isParameter(graph, graph.node(nodeNamed(graph, name.toStdString())).result()), isParameter);
     }
 
     void longEinsumChainsAreCut()
