@@ -13,6 +13,16 @@ namespace {
 /// Past this, an ONNX operator may have gained inputs that its signature here lacks.
 constexpr std::int64_t newestOpset = 23;
 
+/// Each domain counts its own opsets, and those but the default one are described here at their first.
+bool isNewerThanKnown(const Graph& graph, std::string_view op)
+{
+    const std::size_t divider = op.rfind("::");
+    if (divider == std::string_view::npos)
+        return opsetOf(graph) > newestOpset;
+    const Attribute* version = findArgument(graph.info().opsets, op.substr(0, divider));
+    return version != nullptr && version->asInt() > 1;
+}
+
 /// Keywords that any torch function may take and that change no value.
 bool isHarmless(std::string_view keyword)
 {
@@ -85,7 +95,7 @@ private:
         const Spelling& spelling =
             resolveSpelling(isModule ? node_.module->className : node_.op, node_.form, graph_.dialect());
         const Signature* wrong = nullptr;
-        const bool isNewer = graph_.dialect() == Dialect::Onnx && opsetOf(graph_) > newestOpset;
+        const bool isNewer = graph_.dialect() == Dialect::Onnx && isNewerThanKnown(graph_, node_.op.view());
         bool unfamiliar = spelling.partial || isNewer || isScriptBuiltin(graph_, node_);
         for (const Signature* signature : spelling.candidates) {
             if (signature->sinceOpset > 0 && signature->sinceOpset > opsetOf(graph_))

@@ -1,13 +1,22 @@
 // Scaled dot-product attention, its gradient, and rotary embeddings.
+#include "core/ops/operators/attention.h"
+
 #include "core/ops/array/checked.h"
 #include "core/ops/array/product.h"
 #include "core/ops/operators/rules.h"
 
 namespace fuselens::ops {
 
-namespace {
+Array splitHeads(const Array& array, Dim heads)
+{
+    return transpose(unflatten(array, -1, {heads, -1}), -2, -3);
+}
 
-/// Repeats each head of keys or values for the query heads that share it.
+Array joinHeads(const Array& array)
+{
+    return flatten(transpose(array, -2, -3), -2);
+}
+
 Array sharedHeads(const Array& heads, const Array& query)
 {
     if (heads.rank() < 3 || query.rank() < 3 || !differ(heads.dim(-3), query.dim(-3)) || query.dim(-3).is(1))
@@ -16,6 +25,19 @@ Array sharedHeads(const Array& heads, const Array& query)
     dims.insert(dims.end() - 2, floorDivide(query.dim(-3), heads.dim(-3)));
     return flatten(expand(unsqueeze(heads, -3), dims), -4, -3);
 }
+
+Array rotated(const Array& heads, const Array& cos, const Array& sin, bool interleaved)
+{
+    const Dim half = cos.dim(-1);
+    const int pairAxis = interleaved ? -1 : -2;
+    const Array pairs = unflatten(narrow(heads, -1, 0, half * 2), -1, interleaved ? Dims{half, 2} : Dims{2, half});
+    const Array first = select(pairs, pairAxis, 0);
+    const Array second = select(pairs, pairAxis, 1);
+    const Array turned = flatten(stack({cos * first - sin * second, sin * first + cos * second}, pairAxis), -2);
+    return concatenate({turned, narrow(heads, -1, half * 2, heads.dim(-1) - half * 2)}, -1);
+}
+
+namespace {
 
 Array scaleOf(const Args& args, const Array& query)
 {
@@ -93,17 +115,6 @@ Datum attentionBackward(const Args& args)
     return Datum::results(std::move(results));
 }
 
-/// From [batch, sequence, heads * size] to [batch, heads, sequence, size].
-Array splitHeads(const Array& array, Dim heads)
-{
-    return transpose(unflatten(array, -1, {heads, -1}), -2, -3);
-}
-
-Array joinHeads(const Array& array)
-{
-    return flatten(transpose(array, -2, -3), -2);
-}
-
 Datum onnxAttention(const Args& args)
 {
     const bool isFlat = args.input().rank() == 3;
@@ -168,21 +179,14 @@ Datum rotaryEmbedding(const Args& args)
 {
     const bool isFlat = args.input().rank() == 3;
     const Array input = isFlat ? splitHeads(args.input(), args.size("num_heads")) : args.input();
-    const Dim rotated = args.size("rotary_embedding_dim").is(0) ? input.dim(-1) : args.size("rotary_embedding_dim");
-    const Dim half = floorDivide(rotated, 2);
+    const Dim turned = args.size("rotary_embedding_dim").is(0) ? input.dim(-1) : args.size("rotary_embedding_dim");
+    const Dim half = floorDivide(turned, 2);
     const auto angles = [&](const char* name) {
         const Array cache = args.tensor(name);
         return unsqueeze(
             narrow(args.given("position_ids") ? take(cache, {args.tensor("position_ids")}) : cache, -1, 0, half), 1);
     };
-    const int pairAxis = args.flag("interleaved") ? -1 : -2;
-    const Array pairs = unflatten(narrow(input, -1, 0, rotated), -1, pairAxis == -1 ? Dims{half, 2} : Dims{2, half});
-    const Array first = select(pairs, pairAxis, 0);
-    const Array second = select(pairs, pairAxis, 1);
-    const Array cos = angles("cos_cache");
-    const Array sin = angles("sin_cache");
-    const Array turned = flatten(stack({cos * first - sin * second, sin * first + cos * second}, pairAxis), -2);
-    const Array output = concatenate({turned, narrow(input, -1, rotated, input.dim(-1) - rotated)}, -1);
+    const Array output = rotated(input, angles("cos_cache"), angles("sin_cache"), args.flag("interleaved"));
     return isFlat ? joinHeads(output) : output;
 }
 

@@ -17,6 +17,8 @@ void enterNormalizations(Table& table);
 void enterNormalizationGradients(Table& table);
 void enterLosses(Table& table);
 void enterQuantization(Table& table);
+void enterRuntimeAttention(Table& table);
+void enterRuntimeQuantization(Table& table);
 void enterViews(Table& table);
 void enterJoining(Table& table);
 void enterIndexing(Table& table);
@@ -41,6 +43,8 @@ void enterOperators(Table& table)
     enterNormalizationGradients(table);
     enterLosses(table);
     enterQuantization(table);
+    enterRuntimeAttention(table);
+    enterRuntimeQuantization(table);
     enterViews(table);
     enterJoining(table);
     enterIndexing(table);

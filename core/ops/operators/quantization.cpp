@@ -1,4 +1,6 @@
 // Affine quantization, and arithmetic on quantized integers.
+#include "core/ops/operators/quantization.h"
+
 #include "core/ops/array/product.h"
 #include "core/ops/operators/rules.h"
 #include "core/ops/operators/spatial.h"
@@ -28,11 +30,6 @@ Array saturated(const Array& values, DType dtype)
     const double highest = isFloat(dtype) ? largestOf(dtype) : std::exp2(infoOf(dtype).bits - (isSigned ? 1 : 0)) - 1;
     const double lowest = isFloat(dtype) ? -highest : (isSigned ? -highest - 1 : 0);
     return cast(minimum(maximum(values, lowest), highest), dtype);
-}
-
-Array quantized(const Array& values, const Array& zero, DType dtype)
-{
-    return saturated((isFloat(dtype) ? values : rounded(values)) + cast(zero, DType::F32), dtype);
 }
 
 DType outputType(const Args& args, DType fallback)
@@ -66,12 +63,8 @@ Datum dequantize(const Args& args)
 
 Datum quantizeDynamically(const Args& args)
 {
-    const Array input = args.input();
-    const Array lowest = minimum(fold(cell::minimum, input, axesFrom(input), false, 0), 0);
-    const Array range = maximum(fold(cell::maximum, input, axesFrom(input), false, 0), 0) - lowest;
-    const Array scale = where(equal(range, 0), 1, range / 255);
-    const Array zero = quantized(0 - lowest / scale, 0, DType::U8);
-    return Datum::results({quantized(input / scale, zero, DType::U8), scale, zero});
+    const auto [levels, scale, zero] = quantizedToFit(args.input());
+    return Datum::results({levels, scale, zero});
 }
 
 /// An operand less its zero point, which may run along `axis`.
@@ -111,11 +104,26 @@ Datum integerConvolution(const Args& args)
 
 } // namespace
 
+Array quantized(const Array& values, const Array& zero, DType dtype)
+{
+    return saturated((isFloat(dtype) ? values : rounded(values)) + cast(zero, DType::F32), dtype);
+}
+
+Quantized quantizedToFit(const Array& input)
+{
+    const Array lowest = minimum(fold(cell::minimum, input, axesFrom(input), false, 0), 0);
+    const Array range = maximum(fold(cell::maximum, input, axesFrom(input), false, 0), 0) - lowest;
+    const Array scale = where(equal(range, 0), 1, range / 255);
+    const Array zero = quantized(0 - lowest / scale, 0, DType::U8);
+    return {quantized(input / scale, zero, DType::U8), scale, zero};
+}
+
 void enterQuantization(Table& table)
 {
     const Family family = Family::Elementwise;
     table.add("quantize", family, Plain,
-              "onnx:QuantizeLinear(self, scale, zero_point=None / axis=1, block_size=0, output_dtype>dtype=0, "
+              "onnx:QuantizeLinear|onnx:com.microsoft::QuantizeLinear(self, scale, zero_point=None / axis=1, "
+              "block_size=0, output_dtype>dtype=0, "
               "saturate=1, precision=0) -> ?;"
               "quantized_decomposed:quantize_per_tensor(input, scale, zero_point, quant_min, quant_max, dtype);"
               "quantized_decomposed:quantize_per_channel(input, scales>scale, zero_points>zero_point, axis, quant_min, "
@@ -126,7 +134,8 @@ void enterQuantization(Table& table)
               "fake_quantize_per_channel_affine(self, scale, zero_point, axis, quant_min, quant_max)",
               quantize);
     table.add("dequantize", family, Plain,
-              "onnx:DequantizeLinear(self~, scale, zero_point~=None / axis=1, block_size=0, output_dtype>dtype=0) -> ?;"
+              "onnx:DequantizeLinear|onnx:com.microsoft::DequantizeLinear(self~, scale, zero_point~=None / axis=1, "
+              "block_size=0, output_dtype>dtype=0) -> ?;"
               "quantized_decomposed:dequantize_per_tensor(input, scale, zero_point, quant_min, quant_max, "
               "dtype>stored, out_dtype>dtype=None);"
               "quantized_decomposed:dequantize_per_channel(input, scales>scale, zero_points>zero_point, axis, "
