@@ -2,6 +2,9 @@
 #include "core/ir/names.h"
 #include "core/lint/rules.h"
 #include "core/ops/call.h"
+#include "core/ops/refusals.h"
+#include "core/ops/result_layout.h"
+#include "core/ops/strides.h"
 
 #include <fmt/core.h>
 
@@ -29,6 +32,43 @@ void checkRule(const Subject& subject, NodeId id, std::vector<Finding>& found)
             finding.slot = slot;
     }
     found.push_back(std::move(finding));
+}
+
+/// The declared strides of a view are believed. Those of a new tensor may have been copied from another node's.
+bool declaresOwnStrides(const Subject& subject, ValueId value)
+{
+    const NodeId producer = subject.graph.producer(value);
+    return producer && ops::printsStrides(subject.graph.value(value).type) && !subject.types.isStale(value)
+        && (subject.graph.node(producer).kind != NodeKind::Call || subject.types.meaningOf(producer).has(ops::View));
+}
+
+void checkStrides(const Subject& subject, NodeId id, std::vector<Finding>& found)
+{
+    const ops::Meaning& meaning = subject.types.meaningOf(id);
+    const Graph& graph = subject.graph;
+    if ((!meaning.is("reshape") && !meaning.has(ops::InPlace)) || subject.types.faultAt(id) != nullptr
+        || std::ranges::none_of(graph.node(id).operands,
+                                [&](ValueId value) { return declaresOwnStrides(subject, value); }))
+        return;
+    const ops::Call call = ops::bind(graph, id);
+    const ValueId operand = call.written() ? call.written() : call.operand("input");
+    if (!operand || !declaresOwnStrides(subject, operand))
+        return;
+    const Value& value = graph.value(operand);
+    const std::optional<ops::Ints> strides = ops::declaredStridesOf(value.type);
+    const Type& result = subject.types.of(graph.node(id).result());
+    std::string problem;
+    if (ops::refusesToCopy(call) && ops::declaresNoView(value.type, result))
+        problem = fmt::format("cannot be viewed as {} without a copy", toString(result));
+    else if (call.written() && ops::refusesExpandedTarget(call) && ops::declaresExpanded(value.type))
+        problem = "cannot be written in place, since several elements share one place";
+    if (strides && !problem.empty()) {
+        found.push_back({.rule = "strides",
+                         .node = id,
+                         .message = fmt::format("{} has the strides {}, which {}.", value.name,
+                                                ops::toString(ops::dimsOf(*strides)), problem)});
+        found.back().related.push_back(graph.producer(operand));
+    }
 }
 
 /// Only where staleness begins: what follows from a stale operand is no news.
@@ -92,6 +132,7 @@ void checkTypes(const Subject& subject, NodeId id, std::vector<Finding>& found)
     if (subject.graph.node(id).kind != NodeKind::Call)
         return;
     checkRule(subject, id, found);
+    checkStrides(subject, id, found);
     checkAnnotations(subject, id, found);
     checkKnown(subject, id, found);
 }

@@ -4,6 +4,8 @@
 #include "core/ops/args.h"
 #include "core/ops/array/cellwise.h"
 #include "core/ops/array/layout.h"
+#include "core/ops/refusals.h"
+#include "core/ops/result_layout.h"
 #include "core/ops/spelling.h"
 
 #include <fmt/core.h>
@@ -98,6 +100,7 @@ Datum writeInPlace(const Args& args, const Datum& target, const Datum& computed)
     }
     if (!context().evaluating())
         return from.hasCells() ? cast(from, to.dtype()) : to.withoutCells();
+    requireWritable(to, args);
     assign(to, from);
     return target;
 }
@@ -119,11 +122,14 @@ Datum runRule(const Args& args, const std::function<Datum(ValueId)>& datumOf)
 {
     const Call& call = args.call();
     requireSharedDType(args);
+    requireAcceptedDTypes(args);
     Datum result = call.signature()->rule(args);
     if (call.has(InPlace) && call.family() != Family::Structure)
         return writeInPlace(args, datumOf(call.written()), result);
     if (context().evaluating() && !call.has(MayAlias | Container | ControlFlow | Bookkeeping))
         unshare(result, args);
+    if (context().evaluating() && traitsOf(context().dialect).writesInPlace)
+        layOutResult(result, args);
     return result;
 }
 

@@ -123,9 +123,19 @@ private:
         call_.meaning_.family = signature.definition->family;
     }
 
+    /// Before opset 14, ONNX's batch norm says that it trains by having more outputs than one.
+    void implyTraining(const Signature& signature)
+    {
+        static const Attribute yes = Attribute::integer(1);
+        constexpr std::int64_t firstWithMode = 14;
+        if (node_.results.size() > 1 && signature.name == "BatchNormalization" && opsetOf(graph_) < firstWithMode)
+            call_.arguments_[signature.indexOf("training")] = &yes;
+    }
+
     void accept(const Signature& signature, const Spelling& spelling)
     {
         identify(signature);
+        implyTraining(signature);
         unsigned traits = signature.definition->traits;
         if (signature.refine != nullptr) {
             const Refinement refinement = signature.refine(call_);

@@ -1,5 +1,6 @@
 #include "core/ops/conventions.h"
 
+#include "core/base/text.h"
 #include "core/ops/spelling.h"
 
 #include <algorithm>
@@ -43,8 +44,17 @@ bool mayReturnExtras(const Node& node)
 bool isFunctionalByName(const Graph& graph, const Node& node)
 {
     const Spelling& spelling = resolveSpelling(node.op, Form::Function, graph.dialect());
-    return node.form == Form::Function && spelling.aten && !spelling.inPlace
-        && findArgument(node.arguments, "out") == nullptr;
+    // These write an operand, which only their schemas reveal, and for some batch norms not even those.
+    static const auto writers =
+        pieces("rrelu_with_noise fused_moving_avg_obs_fake_quant _fused_moving_avg_obs_fq_helper "
+               "_cummax_helper _cummin_helper set_data batch_norm_update_stats batch_norm_gather_stats "
+               "batch_norm_gather_stats_with_counts _batch_norm_impl_index miopen_batch_norm",
+               ' ');
+    // Overloads such as `out` and `grad_input` take the tensors that they write as keywords.
+    const std::string_view overload = node.op.view().substr(node.op.view().rfind('.') + 1);
+    const bool takesOutputs = overload == "out" || overload.ends_with("_out") || overload == "grad_input";
+    return node.form == Form::Function && spelling.aten && !spelling.inPlace && !takesOutputs
+        && std::ranges::count(writers, spelling.shortName) == 0 && findArgument(node.arguments, "out") == nullptr;
 }
 
 std::optional<BodyArity> bodyArityOf(const Node& node)

@@ -9,11 +9,25 @@
 
 namespace fuselens::ops {
 
+namespace {
+
+/// FX prints "f32[4, 8][8, 1]cpu", and TorchScript "Float(4, 8, strides=[8, 1])".
+std::size_t startOfStrides(std::string_view spelling)
+{
+    return std::min(spelling.find("]["), spelling.find("=["));
+}
+
+} // namespace
+
+bool printsStrides(const Type& type)
+{
+    return startOfStrides(type.spelling.view()) != std::string_view::npos;
+}
+
 std::optional<Ints> declaredStridesOf(const Type& type)
 {
-    // FX prints "f32[4, 8][8, 1]cpu", and TorchScript "Float(4, 8, strides=[8, 1])".
     std::string_view text = type.spelling.view();
-    const std::size_t start = std::min(text.find("]["), text.find("=["));
+    const std::size_t start = startOfStrides(text);
     if (start == std::string_view::npos || !type.isTensor() || !type.shape)
         return std::nullopt;
     text.remove_prefix(start + 2);

@@ -4,6 +4,9 @@
 
 namespace fuselens::ops {
 
+/// Whether the dump prints strides with the type, be they numbers or symbols.
+bool printsStrides(const Type& type);
+
 /// The strides that a dump prints with a type, if it does and all are numbers.
 std::optional<Ints> declaredStridesOf(const Type& type);
 

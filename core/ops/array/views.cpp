@@ -1,6 +1,7 @@
 // The part of layout.h that shares cells.
 #include "core/ops/array/checked.h"
 #include "core/ops/array/layout.h"
+#include "core/ops/array/memory_format.h"
 
 #include <fmt/core.h>
 
@@ -10,33 +11,6 @@
 namespace fuselens::ops {
 
 namespace {
-
-/// Strides that show the cells of `array` under `shape` without moving them, if there are any.
-std::optional<Ints> reshapedStrides(const Array& array, const Ints& shape)
-{
-    if (array.isContiguous())
-        return contiguousStrides(shape);
-    Ints strides(shape.size(), 1);
-    int from = array.rank() - 1;
-    std::int64_t left = 1; // Cells not yet handed out of the current evenly spaced stretch.
-    std::int64_t stride = 1;
-    for (std::size_t axis = shape.size(); axis-- > 0;) {
-        for (; left % shape[axis] != 0; --from) {
-            const std::int64_t extent = array.dims()[from].code();
-            if (extent == 1)
-                continue;
-            if (left == 1)
-                stride = array.strides()[from];
-            else if (array.strides()[from] != stride * left)
-                return std::nullopt;
-            left *= extent;
-        }
-        strides[axis] = stride;
-        stride *= shape[axis];
-        left /= shape[axis];
-    }
-    return strides;
-}
 
 /// Fills in a -1, and faults unless `dims` then hold `count` cells.
 void resolve(Dims& dims, Dim count)
@@ -128,7 +102,7 @@ Array expand(const Array& array, const Dims& dims)
     for (int axis = 0; fits && axis < array.rank(); ++axis) {
         const Dim extent = array.dims()[axis];
         fits = extent.is(1) || !differ(extent, dims[axis + added]);
-        if (array.hasCells() && !extent.is(1))
+        if (array.hasCells() && (!extent.is(1) || dims[axis + added].is(1)))
             strides[axis + added] = array.strides()[axis];
     }
     if (!fits)
@@ -185,7 +159,7 @@ Array reshape(const Array& array, Dims dims)
     const Ints shape = numbersOf(dims);
     if (std::ranges::any_of(shape, [](std::int64_t extent) { return extent < 0; }))
         return Array::typed(array.dtype(), std::move(dims));
-    if (std::optional<Ints> strides = reshapedStrides(array, shape))
+    if (std::optional<Ints> strides = viewStrides(array.shape(), array.strides(), shape))
         return array.view(std::move(dims), std::move(*strides), array.offset());
     return copyOf(array).view(std::move(dims), contiguousStrides(shape), 0);
 }
@@ -240,8 +214,9 @@ Array stepped(const Array& array, int axis, Dim start, Dim length, std::int64_t 
         return Array::typed(array.dtype(), std::move(dims));
     Ints strides = array.strides();
     const std::int64_t offset = array.offset() + (length.is(0) ? 0 : start.code() * strides[axis]);
-    if (!length.is(0) && !length.is(1))
-        strides[axis] *= step;
+    // A step may be far longer than the tensor, where it picks one element at most.
+    if (const Dim stride = Dim(strides[axis]) * step; stride.isNumber() && std::abs(step) <= array.storage().count())
+        strides[axis] = stride.code();
     return array.view(std::move(dims), std::move(strides), offset);
 }
 

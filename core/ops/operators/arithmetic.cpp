@@ -10,8 +10,10 @@ using Int = std::int64_t;
 
 Int divisor(Int b)
 {
-    if (b == 0)
+    if (b == 0 && traitsOf(context().dialect).numerics == Numerics::NumPy)
         unsupported("an integer division by zero");
+    if (b == 0)
+        shapeFault("it divides an integer by zero");
     return b;
 }
 
@@ -161,6 +163,28 @@ Datum multiply(const Args& args)
     return Datum::list(std::move(items));
 }
 
+Datum power(const Args& args)
+{
+    const Datum& base = args["input"];
+    const Datum& exponent = args["other"];
+    const bool isNegative =
+        exponent.kind() == Datum::Kind::Int && exponent.size().isNumber() && exponent.size().code() < 0;
+    if (traitsOf(context().dialect).numerics != Numerics::Torch)
+        return binaryRule(args);
+    if (isNegative && base.isTensor() && floating(base.tensor().dtype()) != base.tensor().dtype())
+        dtypeFault("integers cannot be raised to a negative whole power");
+    // Of two ints, TorchScript always makes a float, as does math.pow; Python's ** does if the exponent is negative.
+    const bool givesFloat =
+        isNegative || context().dialect == Dialect::TorchScript || args.call().signature()->space == "math";
+    if (!base.isNumber() || !exponent.isNumber() || !givesFloat)
+        return binaryRule(args);
+    const auto isKnown = [](const Datum& number) {
+        return number.kind() == Datum::Kind::Float || number.size().isNumber();
+    };
+    return Datum::real(isKnown(base) && isKnown(exponent) ? std::optional(std::pow(base.number(), exponent.number()))
+                                                          : std::nullopt);
+}
+
 Datum divide(const Args& args)
 {
     const std::string_view mode = args.text("rounding_mode");
@@ -224,7 +248,7 @@ Datum maskedFill(const Args& args)
 {
     const Array input = args.input();
     const Array mask = args.tensor("mask");
-    if (isFloat(mask.dtype()))
+    if (mask.dtype() != DType::Unknown && mask.dtype() != DType::Bool && mask.dtype() != DType::U8)
         dtypeFault(fmt::format("the mask must be boolean, not {}", infoOf(mask.dtype()).name));
     return where(mask, full({}, args.tensor("value"), input.dtype()), input);
 }
@@ -271,8 +295,7 @@ void enterBasics(Table& table)
         .also("onnx:Mod(self~, other~ / fmod=0)",
               [](const Args& args) { return combine(args.flag("fmod") ? truncatedModulo : flooredModulo, args); });
     table.add("fmod", family, truncatedModulo, "fmod.Tensor|np:fmod|math:fmod(self, other)", binaryRule);
-    table
-        .add("pow", family, cell::power, "pow.Tensor_Scalar|op:pow|math:pow|np:power(self, exponent>other)", binaryRule)
+    table.add("pow", family, cell::power, "pow.Tensor_Scalar|op:pow|math:pow|np:power(self, exponent>other)", power)
         .also("onnx:Pow(self, other / broadcast=0, axis=None)",
               [](const Args& args) -> Datum {
                   return cast(mapCells(cell::power, args.input(), secondOperand(args)), args.input().dtype());

@@ -1,5 +1,6 @@
 // Operators that make a tensor from its shape, random ones included.
 #include "core/ops/array/checked.h"
+#include "core/ops/array/memory_format.h"
 #include "core/ops/operators/rules.h"
 
 #include <numbers>
@@ -27,6 +28,26 @@ Datum filled(const Args& args)
     if (args["size"].isUnknown() || args["size"].kind() == Datum::Kind::OpenList)
         return Array::unranked(dtype);
     return full(args.sizes("size"), value, dtype);
+}
+
+Datum emptyStrided(const Args& args)
+{
+    const Array result = filled(args).array();
+    if (!context().evaluating())
+        return result;
+    if (args.given("physical_layout")) {
+        const Ints order = args.integers("physical_layout");
+        const Ints permuted = contiguousStrides(permute(result, order).shape());
+        Ints strides(order.size());
+        for (std::size_t place = 0; place < order.size(); ++place)
+            strides[result.axis(order[place])] = permuted[place];
+        return withStrides(result, strides);
+    }
+    const Ints strides = args.integers("stride");
+    requireEqual(result.rank(), std::ssize(strides), "the numbers of sizes and strides");
+    if (std::ranges::any_of(strides, [](std::int64_t stride) { return stride < 0; }))
+        shapeFault("a stride is negative");
+    return withStrides(result, strides);
 }
 
 /// The shape may be left to the printed type, as Concrete does.
@@ -96,7 +117,7 @@ Array fromNested(const Datum& data)
 Datum tensorFromData(const Args& args)
 {
     const Array data = fromNested(args["data"]);
-    return cast(data, args.dtype("dtype", naturalType(data)));
+    return cast(data, args.dtype("dtype", args.given("like") ? args.tensor("like").dtype() : naturalType(data)));
 }
 
 Datum cosineWindow(const Args& args)
@@ -156,11 +177,12 @@ void enterCreation(Table& table)
         "*size, options, !fill_value=1)",
         filled)
         .also("np:ones(shape>size=None, !fill_value=1)", filledAsDeclared);
-    add("empty",
-        "empty.memory_format(*size, options); empty_like(self, options); new_empty(self, *size, options);"
-        "empty_strided(size, stride, options); new_empty_strided(self, size, stride, options); empty_permuted(size, "
-        "physical_layout, options)",
-        filled);
+    add("empty", "empty.memory_format(*size, options); empty_like(self, options); new_empty(self, *size, options)",
+        filled)
+        .also("empty_strided(size, stride, options); new_empty_strided(self, size, stride, options); "
+              "empty_permuted(size, "
+              "physical_layout, options)",
+              emptyStrided);
     add("full",
         "full(size, fill_value, options); full_like(self, fill_value, options); new_full(self, size, fill_value, "
         "options); fill.Scalar(self, value>fill_value)",
@@ -186,7 +208,10 @@ void enterCreation(Table& table)
             return identity(args.input().dim(0), args.input().dim(1), args.integer("k"),
                             args.dtype("dtype", args.input().dtype()));
         });
-    add("tensor", "tensor(data, dtype=None, device=None, requires_grad=False)", tensorFromData);
+    add("tensor",
+        "tensor(data, dtype=None, device=None, requires_grad=False); method:new_tensor(self>like, data, dtype=None, "
+        "device=None, requires_grad=False)",
+        tensorFromData);
     table.add("as_tensor", Family::Creation, Container, "as_tensor(data, dtype=None, device=None)", tensorFromData);
     add("cosine_window",
         "onnx:HannWindow(size / output_datatype>dtype=1, periodic=1, !mean=0.5, !second=0);"

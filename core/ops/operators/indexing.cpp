@@ -1,5 +1,6 @@
 // Gathering and scattering.
 #include "core/ops/operators/rules.h"
+#include "core/ops/refusals.h"
 
 namespace fuselens::ops {
 
@@ -20,6 +21,14 @@ Indices indicesOf(const Datum& list)
                                         : std::optional(index.dtype() == DType::U8 ? cast(index, DType::Bool) : index));
     }
     return indices;
+}
+
+/// "index" as a vector, for the operators that pick whole slices.
+Array sliceIndices(const Args& args)
+{
+    const Array index = args.tensor("index");
+    requireRank(index, "the index", 0, 1);
+    return flatten(args.call().is("index_fill") ? index : unsignedIndices(args, index));
 }
 
 /// Null where the new value simply replaces the old.
@@ -57,7 +66,7 @@ Array scattered(const Args& args, const Indices& indices, const Array& values)
 
 Datum scatter(const Args& args)
 {
-    const Array index = args.tensor("index");
+    const Array index = unsignedIndices(args, args.tensor("index"));
     Array values = args.tensor("src");
     for (int axis = 0; axis < values.rank(); ++axis)
         values = narrow(values, axis, 0, index.dim(axis));
@@ -68,8 +77,7 @@ Datum scatter(const Args& args)
 
 Datum scatterSlices(const Args& args)
 {
-    return scattered(args, alongAxis(args.input(), args.integer("dim"), flatten(args.tensor("index"))),
-                     args.tensor("src"));
+    return scattered(args, alongAxis(args.input(), args.integer("dim"), sliceIndices(args)), args.tensor("src"));
 }
 
 /// ONNX's index tuples, which lie along the last axis, after one index for each batch axis.
@@ -93,13 +101,19 @@ Datum embedding(const Args& args)
     const Array table = args.isModule()
         ? args.state("weight", {args.size("num_embeddings"), args.size("embedding_dim")}, Role::Data, DType::F32)
         : args.tensor("weight");
-    const Array indices = args.tensor("indices");
+    const Array indices = unsignedIndices(args, args.tensor("indices"));
     if (args.given("max_norm") && context().evaluating())
         unsupported("an embedding that renormalizes its table");
     requireIndices(indices);
     if (!table.isRanked() || !indices.isRanked())
         return Array::unranked(table.dtype());
     return take(table, alongAxis(table, 0, indices));
+}
+
+/// With a `max_norm`, the function rescales the rows that it reads, in the table itself.
+Refinement refineEmbedding(const Call& call)
+{
+    return {.added = call.operand("weight") && call.given("max_norm") ? Opaque : Plain};
 }
 
 Datum embeddingBackward(const Args& args)
@@ -120,7 +134,7 @@ Datum embeddingBag(const Args& args)
     const Array table = args.tensor("weight");
     const Array offsets = args.tensor("offsets");
     const Dim bags = offsets.dim(0) - (args.flag("include_last_offset") ? 1 : 0);
-    Array rows = take(table, alongAxis(table, 0, args.tensor("indices")));
+    Array rows = take(table, alongAxis(table, 0, unsignedIndices(args, args.tensor("indices"))));
     if (!context().evaluating())
         return Datum::results({Array::typed(table.dtype(), {bags, table.dim(1)}), {}, {}, {}});
     if (args.integer("padding_idx") >= 0)
@@ -189,10 +203,12 @@ Datum compress(const Args& args)
 
 Datum oneHot(const Args& args)
 {
-    const Array indices = cast(args.input(), DType::I64);
+    const Array indices = cast(unsignedIndices(args, args.input()), DType::I64);
     Dim classes = args.size("num_classes");
     if (classes.is(-1))
         classes = amax(indices, axesFrom(indices), false).sizes().front() + 1;
+    if (!args.isOnnx() && indices.hasNumbers() && !indices.count().is(0))
+        take(iota(classes), {indices}); // Faults on a class that is out of range.
     const int axis = indices.axis(args.integer("dim"), 1);
     const Array hot = equal(unsqueeze(where(indices < 0, indices + classes.code(), indices), axis),
                             along(iota(classes), axis, indices.rank() + 1));
@@ -215,8 +231,8 @@ Datum searchSorted(const Args& args)
 
 void enterGathers(Table& table)
 {
-    const auto add = [&](const char* name, const char* signatures, Rule rule) {
-        return table.add(name, Family::Indexing, Plain, signatures, rule);
+    const auto add = [&](const char* name, const char* signatures, Rule rule, Refine refine = nullptr) {
+        return table.add(name, Family::Indexing, Plain, signatures, rule, refine);
     };
     add("index", "index.Tensor|_unsafe_index(self, indices)",
         [](const Args& args) -> Datum { return take(args.input(), indicesOf(args["indices"])); });
@@ -224,13 +240,14 @@ void enterGathers(Table& table)
         [](const Args& args) -> Datum {
             const Array index = args.tensor("index");
             return take(args.input(),
-                        alongAxis(args.input(), args.integer("dim"), args.isOnnx() ? index : flatten(index)));
+                        alongAxis(args.input(), args.integer("dim"), args.isOnnx() ? index : sliceIndices(args)));
         });
     add("gather", "gather(self, dim, index, sparse_grad=False); onnx:GatherElements(self, index / axis>dim=0)",
         [](const Args& args) -> Datum {
             return args.input().rank() == 0
                 ? args.input()
-                : take(args.input(), perCell(args.input(), args.integer("dim"), args.tensor("index")));
+                : take(args.input(),
+                       perCell(args.input(), args.integer("dim"), unsignedIndices(args, args.tensor("index"))));
         })
         .also("take_along_dim(self, indices>index, dim)", [](const Args& args) -> Datum {
             const std::int64_t axis = args.integer("dim");
@@ -249,7 +266,7 @@ void enterGathers(Table& table)
         "sparse=False);"
         "nn:Embedding(self>indices / num_embeddings, embedding_dim, padding_idx=None, max_norm=None, norm_type=2, "
         "scale_grad_by_freq=False, sparse=False)",
-        embedding);
+        embedding, refineEmbedding);
     add("embedding_bag",
         "_embedding_bag|_embedding_bag_forward_only|embedding_bag(weight, indices, offsets, scale_grad_by_freq=False, "
         "mode=0, sparse=False,"
@@ -294,7 +311,7 @@ void enterScatters(Table& table)
     add("index_copy", "index_copy(self~, dim, index, source>src~)", scatterSlices);
     add("index_fill", "index_fill(self, dim, index, value>src)", scatterSlices);
     add("index_add", "index_add(self~, dim, index, source~, alpha=1, !reduce='add')", [](const Args& args) -> Datum {
-        return scattered(args, alongAxis(args.input(), args.integer("dim"), flatten(args.tensor("index"))),
+        return scattered(args, alongAxis(args.input(), args.integer("dim"), sliceIndices(args)),
                          args.tensor("source") * args.tensor("alpha"));
     });
     add("masked_scatter", "masked_scatter(self~, mask, source~)", maskedScatter);

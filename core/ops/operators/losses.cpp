@@ -1,5 +1,6 @@
 // Loss functions and their gradients.
 #include "core/ops/operators/rules.h"
+#include "core/ops/refusals.h"
 
 namespace fuselens::ops {
 
@@ -43,7 +44,7 @@ Targets targetsOf(const Args& args)
     requireIndices(target);
     const Array ignored =
         args.given("ignore_index") ? equal(target, args.tensor("ignore_index")) : filledLike(target, 0, DType::Bool);
-    const Array classes = where(ignored, 0, target);
+    const Array classes = unsignedIndices(args, where(ignored, 0, target));
     const Array weights =
         args.given("weight") ? take(args.tensor("weight"), {classes}) : filledLike(target, 1, input.dtype());
     return {input.rank() > 1 ? 1 : 0, classes, where(ignored, 0, weights)};

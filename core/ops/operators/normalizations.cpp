@@ -67,6 +67,13 @@ Array withRunningStatistics(const Args& args, const Array& input)
     return scaleAndShift(input, scale, shift);
 }
 
+/// The scratch memory that cuDNN's forms return, which is empty elsewhere.
+void addReserve(Data& results, const Args& args)
+{
+    if (args.flag("reserves"))
+        results.emplace_back(Array::blank(DType::U8, {0}));
+}
+
 Datum batchNormInTraining(const Args& args, const Array& input)
 {
     Ints axes = axesFrom(input);
@@ -75,6 +82,7 @@ Datum batchNormInTraining(const Args& args, const Array& input)
     Data results{withChannelAffine(batch.output, args, input)};
     if (!args.isOnnx())
         results.insert(results.end(), {flatten(batch.mean), flatten(batch.inverseDeviation)});
+    addReserve(results, args);
     if (args.given("running_mean")) {
         // PyTorch's momentum is the share of the new, and its running variance is unbiased; ONNX has neither so.
         const double share = args.isOnnx() ? 1 - args.number("momentum") : args.number("momentum");
@@ -89,6 +97,8 @@ Datum batchNormInTraining(const Args& args, const Array& input)
                 results.emplace_back(updated);
         }
     }
+    if (args.isOnnx())
+        results.insert(results.end(), {flatten(batch.mean), flatten(batch.inverseDeviation)});
     return Datum::results(std::move(results));
 }
 
@@ -109,6 +119,7 @@ Datum batchNorm(const Args& args)
         return output;
     const Array unsaved = Array::blank(input.dtype(), {0});
     Data results{output, unsaved, unsaved};
+    addReserve(results, args);
     if (args.flag("functional"))
         results.insert(results.end(), {args["running_mean"], args["running_var"]});
     return Datum::results(std::move(results));
@@ -133,6 +144,11 @@ Datum instanceNorm(const Args& args)
         ? withChannelAffine(standardize(input, axesFrom(input, 2), args.tensor("eps")).output, args, input)
         : withRunningStatistics(args, input);
     return isUnbatched ? select(result, 0, 0) : result;
+}
+
+Refinement refineInstanceNorm(const Call& call)
+{
+    return {.added = call.given("running_mean") && call.flag("use_input_stats") != false ? Effect : Plain};
 }
 
 Datum groupNorm(const Args& args)
@@ -285,11 +301,19 @@ void enterNormalizations(Table& table)
         "F:batch_norm(input, running_mean, running_var, weight=None, bias=None, training=False, momentum=0.1, "
         "eps=1e-5);"
         "nn:BatchNorm1d|nn:BatchNorm2d|nn:BatchNorm3d|nn:SyncBatchNorm(self / num_features, eps=1e-5, momentum=0.1,"
-        "    affine=True, track_running_stats=True, !training=False);"
+        "    affine=True, track_running_stats=True, bias>has_bias=True, !training=False);"
         "onnx:BatchNormalization(self, weight, bias, running_mean, running_var / epsilon>eps=1e-5, momentum=0.9,"
         "    training_mode>training=0, spatial=1, is_test=1);"
         "native_batch_norm|_native_batch_norm_legit(input, weight, bias, running_mean, running_var, training, "
         "momentum, eps) -> ?;"
+        "_batch_norm_with_update(input, weight, bias, running_mean, running_var, momentum, eps, !training=True, "
+        "!reserves=True) -> ?;"
+        "_batch_norm_with_update_functional(input, weight, bias, running_mean, running_var, momentum, eps, "
+        "!training=True, !reserves=True, !functional=True) -> ?;"
+        "_batch_norm_no_update(input, weight, bias, running_mean, running_var, momentum, eps, !training=False, "
+        "!reserves=True) -> ?;"
+        "cudnn_batch_norm(input, weight, bias, running_mean, running_var, training, "
+        "exponential_average_factor>momentum, epsilon>eps, !reserves=True) -> ?;"
         "_native_batch_norm_legit.no_stats(input, weight, bias, training, momentum, eps) -> ?;"
         "_native_batch_norm_legit_no_training(input, weight, bias, running_mean, running_var, momentum, eps, "
         "!training=False) -> ?;"
@@ -301,18 +325,18 @@ void enterNormalizations(Table& table)
         "F:instance_norm(input, running_mean=None, running_var=None, weight=None, bias=None, use_input_stats=True, "
         "momentum=0.1, eps=1e-5);"
         "onnx:InstanceNormalization(self~, weight~, bias~ / epsilon>eps=1e-5, !use_input_stats=True)",
-        instanceNorm);
+        instanceNorm, refineInstanceNorm);
     for (const int rank : {1, 2, 3}) {
         add("instance_norm",
             fmt::format("nn:InstanceNorm{0}d(self / num_features, eps=1e-5, momentum=0.1, affine=False,"
-                        "track_running_stats=False, !rank={0})",
+                        "track_running_stats=False, bias>has_bias=True, !rank={0})",
                         rank),
             instanceNorm);
     }
     add("group_norm",
         "group_norm(input, num_groups, weight=None, bias=None, eps=1e-5, cudnn_enabled=True);"
         "native_group_norm(input, weight, bias, N, C, HxW, group>num_groups, eps) -> ?;"
-        "nn:GroupNorm(self / num_groups, num_channels, eps=1e-5, affine=True);"
+        "nn:GroupNorm(self / num_groups, num_channels, eps=1e-5, affine=True, bias>has_bias=True);"
         "onnx21:GroupNormalization(self~, weight~, bias~ / num_groups, epsilon>eps=1e-5, stash_type=1);"
         "onnx18:GroupNormalization(self~, weight~, bias~ / num_groups, epsilon>eps=1e-5, !per_group=True)",
         groupNorm);

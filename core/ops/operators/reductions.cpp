@@ -38,6 +38,8 @@ Datum extreme(const Args& args)
 {
     const bool greatest = args.call().is("amax");
     const Array input = args.input();
+    if (args.isOnnx() && !isFloat(input.dtype()) && input.count().is(0))
+        unsupported("the extreme of no integers");
     const bool hasIdentity = args.isOnnx() && isFloat(input.dtype());
     return fold(greatest ? cell::maximum : cell::minimum, input, axesOf(args), args.flag("keepdim"),
                 hasIdentity ? std::optional(greatest ? -infinity : infinity) : std::nullopt);

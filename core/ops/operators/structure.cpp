@@ -1,8 +1,9 @@
 // Sizes, Python's containers and subscripts, attributes, guards and assertions.
-#include "core/base/error.h"
 #include "core/ir/dialect.h"
 #include "core/ops/array/checked.h"
+#include "core/ops/operators/assertions.h"
 #include "core/ops/operators/rules.h"
+#include "core/ops/refusals.h"
 
 #include <utility>
 
@@ -53,6 +54,14 @@ Array sliceBy(const Array& array, int axis, const Data& bounds)
     return slice(array, axis, bound(bounds[0]), bound(bounds[1]), bounds[2].isNone() ? 1 : bounds[2].size().number());
 }
 
+Array sliceOfTensor(const Array& array, int axis, const Data& bounds)
+{
+    const bool goesBack = !bounds[2].isNone() && bounds[2].size().number() < 0;
+    if (goesBack && traitsOf(context().dialect).numerics == Numerics::Torch)
+        shapeFault("a tensor cannot be sliced with a negative step");
+    return sliceBy(array, axis, bounds);
+}
+
 Subscript subscriptOf(const Array& array, const Args& args)
 {
     const Attribute* spelled = args.call().argument("index");
@@ -80,7 +89,7 @@ Subscript subscriptOf(const Array& array, const Args& args)
         if (entry.isNone())
             subscript.view = unsqueeze(subscript.view, axis);
         else if (!isEllipsis(entry))
-            subscript.view = sliceBy(subscript.view, axis, entry.items());
+            subscript.view = sliceOfTensor(subscript.view, axis, entry.items());
         const int passed = isEllipsis(entry) ? std::exchange(spare, 0) : 1;
         subscript.indices.resize(subscript.indices.size() + static_cast<std::size_t>(passed));
         axis += passed;
@@ -159,6 +168,8 @@ Datum setItem(const Args& args)
         return args["input"];
     }
     const Subscript subscript = subscriptOf(args.input(), args);
+    if (subscript.indices.empty() && args.tensor("value").rank() > 0)
+        requireWritable(subscript.view, args);
     put(subscript.view, subscript.indices, args.tensor("value"));
     return Datum::none();
 }
@@ -274,13 +285,6 @@ Datum append(const Args& args)
     return args["input"];
 }
 
-Datum assertion(const Args& args)
-{
-    if (context().evaluating() && args.given("condition") && !args.flag("condition"))
-        throw Unevaluable("the graph's own assertion fails on these inputs");
-    return Datum::none();
-}
-
 /// A specialised path gives the same numbers as its fallback, so a guard may always pass.
 Datum guard(const Args& args)
 {
@@ -385,13 +389,6 @@ void enterContainers(Table& table)
     }).also("prim:Uninitialized()", [](const Args&) { return Datum(); });
     add("guard", Container,
         "prim:TypeCheck|prim:TensorExprDynamicGuard(**items, types=None, striding_inputs_desc=None)", guard);
-    add("assert", Effect,
-        "_assert|_assert_scalar|_assert_async|_check(self>condition, assert_msg=None);"
-        "_assert_tensor_metadata(a>input, size=None, stride=None, dtype=None, device=None, layout=None);"
-        "sym_constrain_range|sym_constrain_range_for_size|_check_is_size(size, min=None, max=None);"
-        "warn(message, stacklevel=2, warn_id=None); prim:Print(**items)",
-        assertion);
-    add("raise", Effect, "prim:RaiseException(message, class=None, !condition=False)", assertion);
 }
 
 } // namespace
@@ -400,6 +397,7 @@ void enterStructure(Table& table)
 {
     enterSizes(table);
     enterContainers(table);
+    enterAssertions(table);
 }
 
 } // namespace fuselens::ops

@@ -3,6 +3,7 @@
 #include "core/ops/array/checked.h"
 #include "core/ops/array/window.h"
 #include "core/ops/operators/rules.h"
+#include "core/ops/result_layout.h"
 
 namespace fuselens::ops {
 
@@ -22,8 +23,28 @@ Array reinterpreted(const Array& input, DType dtype)
         shapeFault("the last dimension holds no whole number of the new cells");
     if (!context().evaluating())
         return Array::typed(dtype, dims);
-    return dtype == input.dtype() ? input
-                                  : Array::from(Tensor(dtype, numbersOf(dims), std::string(input.toTensor().bytes())));
+    if (from != to && input.strides().back() != 1 && !input.dim(-1).is(1))
+        shapeFault("elements of another width need the stride 1 in the last dimension");
+    if (dtype == input.dtype())
+        return input;
+    const Array result = Array::from(Tensor(dtype, numbersOf(dims), std::string(input.toTensor().bytes())));
+    return from == to ? withStrides(result, preservedStrides(input)) : result;
+}
+
+Array reshapedOrViewed(const Args& args, Dims dims)
+{
+    const Array input = args.input();
+    Array result = reshape(input, std::move(dims));
+    const Call& call = args.call();
+    if (!context().evaluating() || result.sharesStorage(input) || !refusesToCopy(call))
+        return result;
+    // Our strides alone are no ground for a refusal, where the device or an unknown operator chose the real ones.
+    const Graph& graph = call.graph();
+    const ValueId operand = call.operand("input");
+    if (operand && (hasSureStrides(graph, operand) || declaresNoView(graph.value(operand).type, result.type())))
+        shapeFault(fmt::format("memory with the strides {} cannot be viewed as {} without a copy",
+                               toString(dimsOf(input.strides())), toString(result.dims())));
+    return result;
 }
 
 Datum reshapeRule(const Args& args)
@@ -38,7 +59,7 @@ Datum reshapeRule(const Args& args)
         if (dims[axis].is(0))
             dims[axis] = input.isRanked() ? input.dim(static_cast<std::int64_t>(axis)) : Dim();
     }
-    return reshape(input, std::move(dims));
+    return reshapedOrViewed(args, std::move(dims));
 }
 
 Datum flattenToMatrix(const Args& args)
@@ -156,8 +177,13 @@ Datum sliceAxes(const Args& args)
         static_cast<int>(requireEqual(std::ssize(starts), std::ssize(ends), "the numbers of starts and ends").code());
     const Ints steps = args.perAxis("steps", count, 1);
     const Ints axes = args.given("axes") ? args.perAxis("axes", count, 0) : Ints();
-    for (int i = 0; i < count; ++i)
-        result = slice(result, axes.empty() ? i : axes[i], starts[i], ends[i], steps[i]);
+    for (int i = 0; i < count; ++i) {
+        const std::int64_t axis = axes.empty() ? i : axes[i];
+        // Going backward from before the first element, Python takes nothing, but ONNX starts at the first.
+        const Dim extent = result.dim(axis);
+        const bool isBefore = starts[i].isNumber() && extent.isNumber() && starts[i].code() < -extent.code();
+        result = slice(result, axis, isBefore ? 0 : starts[i], ends[i], steps[i]);
+    }
     return result;
 }
 
@@ -266,6 +292,18 @@ Datum unfold(const Args& args)
     return moveAxis(windowsOf(moveAxis(args.input(), axis, -1), window, 0), -2, args.input().axis(axis));
 }
 
+Datum contiguousRule(const Args& args)
+{
+    const Array input = args.input();
+    if (!context().evaluating())
+        return contiguous(input);
+    const MemoryFormat format = formatAskedFor(args, MemoryFormat::Contiguous);
+    if (format == MemoryFormat::ChannelsLast)
+        requireRank(input, "a tensor with its channels last", 4, 5);
+    const Ints strides = stridesIn(format, input.shape());
+    return liesAs(input, strides) ? input : withStrides(input, strides);
+}
+
 Datum broadcastInDim(const Args& args)
 {
     const Dims dims = args.sizes("shape");
@@ -290,7 +328,7 @@ void enterViews(Table& table)
         "np:reshape(self, newshape>shape); onnx5:Reshape(self, shape / allowzero=0); onnx1:Reshape(self / shape)",
         reshapeRule)
         .also("view_as|reshape_as(self, other)",
-              [](const Args& args) -> Datum { return reshape(args.input(), args.tensor("other").dims()); });
+              [](const Args& args) -> Datum { return reshapedOrViewed(args, args.tensor("other").dims()); });
     add("flatten",
         "flatten.using_ints|ravel|np:flatten(self, start_dim=0, end_dim=-1); nn:Flatten(self / start_dim=1, "
         "end_dim=-1)",
@@ -327,6 +365,8 @@ void enterViews(Table& table)
     add("movedim", "movedim|moveaxis(self, source, destination)", moveAxes);
     add("slice", "slice.Tensor(self, dim=0, start=None, end=None, step=1); script:slice(self, dim, start, end, step)",
         [](const Args& args) -> Datum {
+            if (args.integer("step") < 0)
+                shapeFault("a tensor cannot be sliced with a negative step");
             return slice(args.input(), args.integer("dim"), args.optionalSize("start"), args.optionalSize("end"),
                          args.integer("step"));
         })
@@ -359,9 +399,7 @@ void enterViews(Table& table)
         "cpu|nn:Identity|onnx:Identity(self);"
         "method:cuda(self, device=None); requires_grad_(self, requires_grad=True)",
         identityRule);
-    add(
-        "contiguous", "contiguous(self, memory_format=None)",
-        [](const Args& args) -> Datum { return contiguous(args.input()); }, MayAlias);
+    add("contiguous", "contiguous(self, memory_format=None)", contiguousRule, MayAlias);
     table.add("clone", Family::Layout, Elementwise, "clone|_clone_dim_order|np:copy(self, memory_format=None)",
               [](const Args& args) -> Datum { return copyOf(args.input()); });
 }
