@@ -2,7 +2,9 @@
 
 #include "app/terminal.h"
 #include "core/base/error.h"
+#include "core/base/file_system.h"
 #include "core/base/files.h"
+#include "core/base/output_file.h"
 #include "core/base/wording.h"
 
 #include <QCommandLineParser>
@@ -10,21 +12,23 @@
 
 #include <charconv>
 #include <cmath>
+#include <filesystem>
 
 namespace fuselens::app {
 
 namespace {
 
+/// A word may be a path, which need not be UTF-8.
 QString qt(std::string_view text)
 {
-    return QString::fromUtf8(text);
+    return QString::fromStdString(escapedPath(text));
 }
 
 std::vector<std::string> standard(const QStringList& texts)
 {
     std::vector<std::string> converted;
     for (const QString& text : texts)
-        converted.push_back(text.toStdString());
+        converted.push_back(unescapedPath(text.toStdString()));
     return converted;
 }
 
@@ -96,7 +100,7 @@ const Options& readingOptions()
 {
     static const Options options{
         {"graph", "N", "Take this graph, counted from 0, of a file that holds several"},
-        {"inputs", "DIR", "Take values, and with them types, from NAME.npy or input_N.pb files"},
+        {"inputs", "DIR", "Take values, and with them types, from NAME.npy, N.npy, .npz or input_N.pb files"},
         {"type", "NAME=TYPE", "Declare a value's type: x=f32[2,3]; the shape may be left out"},
         {"module", "NAME=CLASS", "Declare a submodule's class: conv1=Conv2d"},
         {"exec", "NAME=COMMAND", "Define an external pass: mine='python pass.py {in} {out}'"},
@@ -250,7 +254,8 @@ void saveOutput(const Invocation& call, const Graph& graph)
     const std::string path = call.value("output");
     if (path == "-" && call.json())
         throw Error("the graph and the JSON report cannot both go to standard output");
-    formats::save(graph, path, path == "-" && !call.has("to") ? "flg" : call.value("to"));
+    const bool namesNoFormat = isStream(path) && !std::filesystem::path(path).has_extension() && !call.has("to");
+    formats::save(graph, path, namesNoFormat ? "flg" : call.value("to"));
 }
 
 } // namespace fuselens::app

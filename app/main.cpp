@@ -4,6 +4,7 @@
 #include "core/base/internal_error.h"
 
 #include <algorithm>
+#include <cstdio>
 #include <new>
 
 namespace fuselens::app {
@@ -50,11 +51,29 @@ Exit runCommandLine(std::vector<std::string> words)
     return Exit::BadInput;
 }
 
+/// For what no caller can catch: a failure in a destructor, or on a thread that has no way to report it.
+[[noreturn]] void reportAndEnd()
+{
+    try {
+        if (std::current_exception())
+            throw;
+    } catch (const std::bad_alloc&) {
+        std::fputs("fuselens: there is not enough memory for this input\n", stderr);
+        std::_Exit(static_cast<int>(Exit::BadInput));
+    } catch (const std::exception& failure) {
+        std::fprintf(stderr, "fuselens: %s\n", failure.what());
+    }
+    std::abort();
+}
+
 } // namespace
 
 } // namespace fuselens::app
 
 int main(int argc, char** argv)
 {
+    // With no handler, the allocator aborts in silence.
+    std::set_new_handler([] { throw std::bad_alloc(); });
+    std::set_terminate(fuselens::app::reportAndEnd);
     return static_cast<int>(fuselens::app::runCommandLine({argv + 1, argv + argc}));
 }

@@ -3,6 +3,7 @@
 #include "app/terminal.h"
 #include "core/base/error.h"
 #include "core/base/files.h"
+#include "core/base/output_file.h"
 #include "core/eval/interpreter.h"
 #include "core/eval/npy.h"
 #include "core/eval/statistics.h"
@@ -33,6 +34,7 @@ Exit evaluateFile(const Invocation& call)
 
     if (call.has("save"))
         makeFolder(call.value("save"));
+    FileTransaction transaction;
     Json reports = Json::array();
     for (const Attribute& output : outputs) {
         const std::string name = fmt::format("output_{}", reports.size());
@@ -54,6 +56,7 @@ Exit evaluateFile(const Invocation& call)
         if (!call.json())
             printLine(line);
     }
+    transaction.commit();
     if (call.json())
         printJson({{"outputs", std::move(reports)}});
     return Exit::Fine;

@@ -3,11 +3,13 @@
 #include "app/terminal.h"
 #include "core/base/error.h"
 #include "core/base/files.h"
+#include "core/base/output_file.h"
 #include "core/base/wording.h"
 #include "core/ir/names.h"
 #include "core/layout/drawing_json.h"
 #include "core/layout/layout.h"
 #include "ui/scene/picture.h"
+#include "ui/widgets/paths.h"
 
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
@@ -87,8 +89,8 @@ std::string jsonOf(const Invocation& call, trace::Pipeline pipeline)
 Exit render(const Invocation& call)
 {
     const std::string path = call.value("output");
-    const QString name = QString::fromStdString(path);
-    if (path == "-" || name.endsWith(".json", Qt::CaseInsensitive)) {
+    const QString name = ui::textOfPath(path);
+    if ((isStream(path) && !ui::pictureFormatOf(name)) || name.endsWith(".json", Qt::CaseInsensitive)) {
         writeFile(path, jsonOf(call, call.openToRun(call.request()).pipeline));
     } else if (ui::pictureFormatOf(name)) {
         ui::Colouring colouring = colouringNamed(call.value("colour"));

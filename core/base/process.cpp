@@ -20,9 +20,16 @@ namespace {
 /// A child with a process group of its own, so that whatever it starts ends with it.
 class Child : public QProcess {
 public:
-    Child()
+    explicit Child(std::vector<std::string> words) : words_(std::move(words))
     {
-        setChildProcessModifier([] { ::setpgid(0, 0); });
+        for (std::string& word : words_)
+            arguments_.push_back(word.data());
+        arguments_.push_back(nullptr);
+        // Qt would mangle a word that is not UTF-8. If this exec fails, Qt's own fails too, and reports why.
+        setChildProcessModifier([this] {
+            ::setpgid(0, 0);
+            ::execvp(arguments_.front(), arguments_.data());
+        });
     }
     ~Child() override
     {
@@ -33,12 +40,14 @@ public:
     }
 
     /// Throws Error unless the program ends well and in time.
-    void run(QStringList words, std::chrono::seconds timeout, const Progress& progress)
+    void run(std::chrono::seconds timeout, const Progress& progress)
     {
         constexpr int pollMilliseconds = 50;
-        const QString program = words.takeFirst();
-        const std::string name = program.toStdString();
-        start(program, words);
+        const std::string& name = words_.front();
+        QStringList texts;
+        for (const std::string& word : words_)
+            texts << QString::fromStdString(word);
+        start(texts.front(), texts.mid(1));
         if (!waitForStarted(-1))
             throw Error(fmt::format("cannot start {}: {}", name, errorString().toStdString()));
         for (const QDeadlineTimer deadline(timeout); state() != NotRunning; waitForFinished(pollMilliseconds)) {
@@ -51,6 +60,10 @@ public:
         if (exitCode() != 0)
             throw Error(fmt::format("{} ended with exit code {}", name, exitCode()));
     }
+
+private:
+    std::vector<std::string> words_;
+    std::vector<char*> arguments_;
 };
 
 } // namespace
@@ -95,14 +108,11 @@ void runProgram(const std::vector<std::string>& words, const Streams& streams, s
     const auto fileOf = [](const std::string& path) {
         return path.empty() ? QProcess::nullDevice() : QString::fromStdString(path);
     };
-    Child child;
+    Child child(words);
     child.setStandardInputFile(fileOf(streams.input));
     child.setStandardOutputFile(fileOf(streams.output));
     child.setStandardErrorFile(fileOf(streams.error));
-    QStringList arguments;
-    for (const std::string& word : words)
-        arguments << QString::fromStdString(word);
-    child.run(arguments, timeout, progress);
+    child.run(timeout, progress);
 }
 
 std::string withStandardError(const std::string& cause, const std::string& path)

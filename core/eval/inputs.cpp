@@ -2,8 +2,8 @@
 
 #include "core/base/error.h"
 #include "core/base/text.h"
+#include "core/eval/input_files.h"
 #include "core/eval/npy.h"
-#include "core/formats/onnx/onnx.h"
 #include "core/ir/dialect.h"
 #include "core/ir/graph_builder.h"
 #include "core/ir/traversal.h"
@@ -11,28 +11,9 @@
 
 #include <fmt/core.h>
 
-#include <filesystem>
-
 namespace fuselens::eval {
 
 namespace {
-
-void loadNumbered(const std::filesystem::path& folder, const Graph& graph, Inputs& inputs)
-{
-    std::size_t position = 0;
-    for (const NodeId id : inputsOf(graph)) {
-        const Node& node = graph.node(id);
-        if (!node.result() || (traitsOf(graph).parametersAreConstants && node.storedValue() != nullptr))
-            continue;
-        const Value& value = graph.value(node.result());
-        const std::filesystem::path file = folder / fmt::format("input_{}.pb", position++);
-        if (std::error_code failure; !std::filesystem::exists(file, failure))
-            continue;
-        if (value.type.isKnown() && !value.type.isTensor())
-            throw Unevaluable(fmt::format("the input {} is a {}, not a tensor", value.name, toString(value.type)));
-        inputs.tensors.insert_or_assign(value.name, formats::readTensorProto(file.string()).tensor);
-    }
-}
 
 /// Keeps what the file says, and adds what only the tensor shows.
 Type completed(Type declared, const Tensor& tensor)
@@ -57,16 +38,7 @@ Type completed(Type declared, const Tensor& tensor)
 
 Inputs loadInputs(const std::string& folder, const Graph& graph)
 {
-    Inputs inputs;
-    std::error_code failure;
-    for (const auto& entry : std::filesystem::directory_iterator(folder, failure)) {
-        if (entry.path().extension() == ".npy")
-            inputs.tensors.emplace(entry.path().stem().string(), readNpy(entry.path().string()));
-    }
-    if (failure)
-        throw Error({folder}, "cannot read the folder of inputs: " + failure.message());
-    loadNumbered(folder, graph, inputs);
-    return inputs;
+    return readInputFiles(folder, graph).inputs;
 }
 
 const Tensor* findInput(const Inputs& inputs, const Graph& graph, NodeId id)

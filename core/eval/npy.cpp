@@ -2,6 +2,7 @@
 
 #include "core/base/error.h"
 #include "core/base/files.h"
+#include "core/eval/input_files.h"
 #include "core/ops/array/layout.h"
 #include "core/ops/cells.h"
 
@@ -91,13 +92,17 @@ Tensor parse(std::string bytes)
 
 Tensor readNpy(const std::string& path)
 {
-    std::string bytes = readFile(path);
+    return parseNpy(readFile(path), path);
+}
+
+Tensor parseNpy(std::string bytes, const std::string& name)
+{
     try {
         return parse(std::move(bytes));
     } catch (const Error& error) {
-        throw Error({path}, error.cause());
+        throw Error({name}, error.cause());
     } catch (const Unevaluable& refusal) {
-        throw Unevaluable(fmt::format("{}: {}", path, refusal.what()));
+        throw Unevaluable(fmt::format("{}: {}", name, refusal.what()));
     }
 }
 

@@ -2,6 +2,7 @@
 
 #include "core/base/files.h"
 #include "core/base/limits.h"
+#include "core/base/output_file.h"
 #include "core/base/wording.h"
 #include "core/formats/concrete/concrete.h"
 #include "core/formats/dot.h"
@@ -157,12 +158,14 @@ try {
 void save(const Graph& graph, const std::string& path, std::string_view format)
 {
     const Writer& writer = writerFor(graph, format.empty() ? formatOfExtension(path, graph.dialect()) : format);
+    FileTransaction transaction;
     const std::string bytes =
-        writer.format == "onnx" && path != "-" ? writeOnnxBeside(graph, path) : write(graph, writer.format);
+        writer.format == "onnx" && !isStream(path) ? writeOnnxBeside(graph, path) : write(graph, writer.format);
     if (path.ends_with(".gz"))
         writeFile(path, gzip(bytes));
     else
         writeFile(path, bytes);
+    transaction.commit();
 }
 
 std::vector<FileKind> readableKinds()

@@ -1,11 +1,10 @@
 #include "core/ir/tensor.h"
 
 #include "core/base/error.h"
+#include "core/ir/tensor_data.h"
 
 #include <fmt/core.h>
 
-#include <filesystem>
-#include <fstream>
 #include <mutex>
 #include <utility>
 
@@ -37,22 +36,6 @@ void requireLength(const Tensor& tensor, std::uint64_t length)
     const auto needed = (static_cast<std::uint64_t>(tensor.cellCount()) * static_cast<std::uint64_t>(bits) + 7) / 8;
     if (bits > 0 && needed != length)
         throw Error(fmt::format("a {} tensor needs {} bytes but has {}", toString(tensor.type()), needed, length));
-}
-
-std::string load(const FileRange& range)
-{
-    std::error_code failure;
-    const std::uint64_t size = std::filesystem::file_size(range.path, failure);
-    if (failure)
-        throw Unevaluable(fmt::format("cannot read the weights in {}: {}", range.path, failure.message()));
-    if (range.offset > size || range.length > size - range.offset)
-        throw Unevaluable(fmt::format("{} is too short for the weights that it should hold", range.path));
-    std::string bytes(range.length, '\0');
-    std::ifstream file(range.path, std::ios::binary);
-    file.seekg(static_cast<std::streamoff>(range.offset));
-    if (!file.read(bytes.data(), static_cast<std::streamsize>(bytes.size())))
-        throw Unevaluable(fmt::format("cannot read the weights in {}", range.path));
-    return bytes;
 }
 
 } // namespace
@@ -134,10 +117,13 @@ std::string_view Tensor::bytes() const
 {
     if (!hasData())
         throw Unevaluable(fmt::format("the file leaves out the cells of a {} constant", toString(type())));
-    if (const auto& range = data_->range) {
+    if (data_->range) {
         const std::lock_guard lock(data_->loading);
-        if (!data_->owner)
-            data_->own(load(*range));
+        if (!data_->owner) {
+            const Tensor loaded = inMemory(*this);
+            data_->bytes = loaded.data_->bytes;
+            data_->owner = loaded.data_->owner;
+        }
     }
     return data_->bytes;
 }

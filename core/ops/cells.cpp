@@ -1,6 +1,7 @@
 // Conversion between a Tensor's packed bytes and an Array's wide cells.
 #include "core/ops/cells.h"
 
+#include "core/ir/tensor_data.h"
 #include "core/ops/array/layout.h"
 #include "core/ops/array/minifloat.h"
 
@@ -48,7 +49,8 @@ Array Array::from(const Tensor& tensor)
     Array array = blank(dtype, dimsOf(tensor.shape()), readable && (context().evaluating() || dtype != DType::U64));
     if (!array.hasCells())
         return array;
-    const std::string_view bytes = tensor.bytes();
+    const Tensor loaded = inMemory(tensor);
+    const std::string_view bytes = loaded.bytes();
     const auto count = static_cast<std::size_t>(tensor.cellCount());
     const auto bits = static_cast<std::size_t>(infoOf(dtype).bits);
     if (dtype != DType::F64 && array.storage().cell() == Storage::Cell::Double) {

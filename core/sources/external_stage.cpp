@@ -1,4 +1,5 @@
 #include "core/base/error.h"
+#include "core/base/file_system.h"
 #include "core/base/files.h"
 #include "core/base/process.h"
 #include "core/diff/difference.h"
@@ -59,9 +60,9 @@ private:
             const QString path =
                 folder.filePath(QString::fromStdString(role + (isFlg ? ".flg" : sourceExtension(graph))));
             for (std::string& word : words)
-                word = QString::fromStdString(word)
-                           .replace(QString::fromStdString("{" + role + (isFlg ? ".flg}" : "}")), path)
-                           .toStdString();
+                word = unescapedPath(QString::fromStdString(escapedPath(word))
+                                         .replace(QString::fromStdString("{" + role + (isFlg ? ".flg}" : "}")), path)
+                                         .toStdString());
             return std::pair(path, isFlg || mentions("{" + role + "}"));
         };
         const auto [input, namesInput] = fileFor("in");

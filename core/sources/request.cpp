@@ -3,6 +3,7 @@
 #include "core/base/error.h"
 #include "core/base/files.h"
 #include "core/base/wording.h"
+#include "core/eval/input_files.h"
 #include "core/lint/dtypes/dtype_table.h"
 #include "core/sources/lineages.h"
 #include "core/sources/series.h"
@@ -123,15 +124,22 @@ void attachData(const Request& request, const Series& series, Graph& graph, Open
         graph = eval::attachInputs(graph, inputs);
         opened.pipeline.inputs = std::move(inputs);
     };
+    const auto load = [&](const std::string& folder) {
+        eval::InputFiles files = eval::readInputFiles(folder, graph);
+        // A folder that was only found beside the dumps may hold anything.
+        if (std::string notice = unmatchedNotice(files, graph);
+            !notice.empty() && (folder == request.inputsFolder || !files.unmatched.empty()))
+            opened.dump.notices.push_back(std::move(notice));
+        return std::move(files.inputs);
+    };
     if (series.sharedTensors || !request.inputsFolder.empty()) {
-        eval::Inputs inputs =
-            request.inputsFolder.empty() ? eval::Inputs() : eval::loadInputs(request.inputsFolder, graph);
+        eval::Inputs inputs = request.inputsFolder.empty() ? eval::Inputs() : load(request.inputsFolder);
         if (series.sharedTensors)
             inputs.tensors.merge(series.sharedTensors(progress));
         attach(std::move(inputs));
     } else if (!series.dataFolder.empty()) {
         try {
-            attach(eval::loadInputs(series.dataFolder, graph));
+            attach(load(series.dataFolder));
         } catch (const std::runtime_error& error) {
             opened.dump.notices.push_back(
                 fmt::format("The folder {} is not used: {}", series.dataFolder, error.what()));
@@ -159,6 +167,12 @@ Opened openWorkspace(const Request& request, const Progress& progress)
     requireDeclaredNames(*pipeline.input, request.declarations);
     if (request.declarations != Declarations() || !request.inputsFolder.empty())
         pipeline = redeclared(std::move(pipeline), request.declarations, request.inputsFolder);
+    if (!request.inputsFolder.empty()) {
+        if (std::string notice =
+                unmatchedNotice(eval::readInputFiles(request.inputsFolder, *pipeline.input), *pipeline.input);
+            !notice.empty())
+            opened.dump.notices.push_back(std::move(notice));
+    }
     return opened;
 }
 
@@ -280,7 +294,7 @@ Pipeline redeclared(Pipeline pipeline, const Declarations& more, const std::stri
         pipeline.inputsFolder = inputsFolder;
         pipeline.inputs.tensors = eval::loadInputs(inputsFolder, graph).tensors;
         if (pipeline.inputs.tensors.empty())
-            throw Error({inputsFolder}, "it holds no NAME.npy or input_N.pb file");
+            throw Error({inputsFolder}, "it holds no .npy, .npz or input_N.pb file that the graph can take");
     }
     pipeline.input = std::make_shared<const Graph>(eval::attachInputs(std::move(graph), pipeline.inputs));
     tellStages(pipeline);

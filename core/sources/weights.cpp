@@ -3,6 +3,7 @@
 #include "core/ir/dialect.h"
 #include "core/ir/graph_builder.h"
 #include "core/ir/names.h"
+#include "core/ir/tensor_data.h"
 #include "core/ir/traversal.h"
 #include "core/ops/call.h"
 
@@ -25,11 +26,18 @@ std::string pathOf(const Graph& graph, NodeId id)
     return isData && namingScope(graph, graph.blockOf(id)) == Graph::root ? nameOf(graph, id) : std::string();
 }
 
-void loadIntoMemory(Node& node)
+/// Data that is as `old` has it is shared with that, rather than held once for each stage.
+void loadIntoMemory(Node& node, const Node* old)
 {
     for (Argument& argument : node.arguments) {
-        if (const Tensor* tensor = argument.value.asTensor(); tensor != nullptr && tensor->fileRange())
-            argument.value = Attribute::tensor({tensor->dtype(), tensor->shape(), std::string(tensor->bytes())});
+        const Tensor* tensor = argument.value.asTensor();
+        if (tensor == nullptr || !tensor->fileRange())
+            continue;
+        const Tensor* known =
+            old != nullptr && old->storedValue() != nullptr ? old->storedValue()->asTensor() : nullptr;
+        const bool isKnown =
+            known != nullptr && known->hasData() && known->type() == tensor->type() && haveSameBytes(*known, *tensor);
+        argument.value = Attribute::tensor(isKnown ? *known : inMemory(*tensor));
     }
 }
 
@@ -77,8 +85,8 @@ Graph restoreWeights(Graph graph, const Graph& original)
     GraphBuilder builder(graph);
     for (const NodeId id : allNodes(graph)) {
         Node node = graph.node(id);
-        loadIntoMemory(node);
         const auto found = holders.find(pathOf(graph, id));
+        loadIntoMemory(node, found != holders.end() ? &original.node(found->second) : nullptr);
         if (found != holders.end() && original.node(found->second).kind == node.kind) {
             const Node& old = original.node(found->second);
             if (old.module

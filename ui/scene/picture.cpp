@@ -3,6 +3,7 @@
 #include "core/base/error.h"
 #include "core/base/files.h"
 #include "ui/scene/scene_painter.h"
+#include "ui/widgets/paths.h"
 
 #include <QBuffer>
 #include <QFileInfo>
@@ -310,7 +311,7 @@ void Picture::save(const QString& path, const Progress& progress) const
     if (!format)
         throw Error({path.toStdString()}, "the name of a picture must end in .svg, .png or .pdf");
     const QByteArray data = bytes(*format, progress);
-    writeFile(path.toStdString(), {data.constData(), static_cast<std::size_t>(data.size())});
+    writeFile(pathOfText(path), {data.constData(), static_cast<std::size_t>(data.size())});
 }
 
 } // namespace fuselens::ui

@@ -2,6 +2,7 @@
 
 #include "core/formats/formats.h"
 #include "ui/widgets/passage.h"
+#include "ui/widgets/paths.h"
 #include "ui/window/welcome_page.h"
 
 #include <QDir>
@@ -29,19 +30,19 @@ QString tr(const char* text)
 QStringList recentPaths()
 {
     QStringList paths = QSettings().value(recentKey).toStringList();
-    paths.removeIf([](const QString& path) { return !QFileInfo::exists(path); });
+    paths.removeIf([](const QString& path) { return !pathExists(path); });
     return paths;
 }
 
 void remember(const Source& source)
 {
     const std::vector<std::string>& paths = source.request.paths;
-    const QString path = source.workspacePath.isEmpty() && paths.size() == 1 ? QString::fromStdString(paths.front())
-                                                                             : source.workspacePath;
-    if (path.startsWith(':') || !QFileInfo::exists(path))
+    const QString path =
+        source.workspacePath.isEmpty() && paths.size() == 1 ? textOfPath(paths.front()) : source.workspacePath;
+    if (path.startsWith(':') || !pathExists(path))
         return;
     QStringList recent = recentPaths();
-    recent.prepend(QDir::cleanPath(QFileInfo(path).absoluteFilePath()));
+    recent.prepend(QDir::cleanPath(absolutePath(path)));
     recent.removeDuplicates();
     QSettings().setValue(recentKey, recent.mid(0, mostRecent));
 }
@@ -58,7 +59,7 @@ std::vector<WelcomeEntry> recentEntries(MainWindow& window)
     for (const QString& path : recentPaths()) {
         const QFileInfo file(path);
         entries.push_back({file.fileName(), QDir::toNativeSeparators(file.path()),
-                           [&window, path] { window.open({.paths = {path.toStdString()}}); }});
+                           [&window, path] { window.open({.paths = {pathOfText(path)}}); }});
     }
     return entries;
 }
@@ -148,7 +149,8 @@ std::optional<trace::Request> requestFor(const QMimeData& data)
     trace::Request request;
     for (const QUrl& url : data.urls()) {
         if (url.isLocalFile())
-            request.paths.push_back(url.toLocalFile().toStdString());
+            request.paths.push_back(
+                QByteArray::fromPercentEncoding(url.path(QUrl::FullyEncoded).toLatin1()).toStdString());
     }
     if (!request.paths.empty())
         return request;

@@ -1,6 +1,7 @@
 #include "core/analysis/matching/likeness.h"
 
 #include "core/base/error.h"
+#include "core/ir/tensor_data.h"
 
 #include <algorithm>
 
@@ -37,7 +38,7 @@ bool sameCells(const Tensor& a, const Tensor& b)
 try {
     if (a.dtype() != b.dtype() || a.shape() != b.shape())
         return false;
-    return a == b || !a.hasData() || !b.hasData() || a.bytes() == b.bytes();
+    return a == b || !a.hasData() || !b.hasData() || haveSameBytes(a, b);
 } catch (const Unevaluable&) {
     return true; // Nothing is known of cells whose file is gone, as of elided ones.
 }

@@ -1,13 +1,14 @@
 #include "core/formats/onnx/tensors.h"
 
 #include "core/base/error.h"
+#include "core/base/file_system.h"
 #include "core/base/files.h"
+#include "core/base/output_file.h"
 #include "core/formats/onnx/onnx.h"
 #include "core/formats/text/strings.h"
+#include "core/ir/tensor_data.h"
 #include "core/ir/traversal.h"
 
-#include <QFile>
-#include <QSaveFile>
 #include <fmt/core.h>
 
 #include <cstring>
@@ -60,13 +61,6 @@ void fillTypedField(TensorProto& proto, const Tensor& tensor)
     });
 }
 
-std::uint64_t byteCount(const Tensor& tensor)
-{
-    return (static_cast<std::uint64_t>(tensor.cellCount()) * static_cast<std::uint64_t>(infoOf(tensor.dtype()).bits)
-            + 7)
-        / 8;
-}
-
 std::string_view externalEntry(const TensorProto& proto, std::string_view key)
 {
     for (const auto& entry : proto.external_data()) {
@@ -87,21 +81,6 @@ bool climbsOut(const fs::path& relative)
     return relative.empty() || relative.is_absolute() || *relative.lexically_normal().begin() == "..";
 }
 
-void copyRange(const FileRange& range, QSaveFile& target)
-{
-    constexpr std::uint64_t piece = 1 << 22;
-    QFile source(QString::fromStdString(range.path));
-    bool good = source.open(QIODevice::ReadOnly) && source.seek(static_cast<qint64>(range.offset));
-    for (std::uint64_t done = 0; good && done < range.length; done += piece) {
-        const auto wanted = static_cast<qint64>(std::min(piece, range.length - done));
-        const QByteArray bytes = source.read(wanted);
-        good = bytes.size() == wanted;
-        target.write(bytes);
-    }
-    if (!good)
-        throw Error({range.path}, "cannot read the weights that this file should hold");
-}
-
 } // namespace
 
 Tensor TensorReader::take(TensorProto& proto)
@@ -112,7 +91,7 @@ Tensor TensorReader::take(TensorProto& proto)
     if (infoOf(dtype).bits == 0 || proto.has_segment())
         return tensor;
 
-    const std::uint64_t length = byteCount(tensor);
+    const std::uint64_t length = byteCountOf(tensor);
     if (proto.data_location() == TensorProto::EXTERNAL) {
         std::optional<FileRange> range = locate(proto, length);
         if (!range)
@@ -180,9 +159,17 @@ TensorWriter::TensorWriter(const Graph& graph, fs::path modelPath) : modelPath_(
                 sources.insert(tensor->fileRange()->path);
         }
     }
-    dataPath_ = modelPath_.string() + ".data";
-    for (int number = 1; sources.contains(realPath(dataPath_).string()); ++number)
-        dataPath_ = fmt::format("{}.{}.data", modelPath_.string(), number);
+    // Nor one that is there without its model, which has been renamed and still reads it.
+    std::error_code ignored;
+    const bool replacesModel = fs::exists(modelPath_, ignored);
+    const auto isTaken = [&] {
+        return sources.contains(realPath(dataPath_).string()) || (!replacesModel && fs::exists(dataPath_, ignored));
+    };
+    // A model names its data in UTF-8.
+    const std::string stem = (modelPath_.parent_path() / escapedPath(modelPath_.filename().string())).string();
+    dataPath_ = stem + ".data";
+    for (int number = 1; isTaken(); ++number)
+        dataPath_ = fmt::format("{}.{}.data", stem, number);
 }
 
 void TensorWriter::fill(const Tensor& tensor, TensorProto& proto)
@@ -202,14 +189,14 @@ void TensorWriter::fill(const Tensor& tensor, TensorProto& proto)
         proto.clear_data_location();
         proto.clear_external_data();
     }
-    if (!modelPath_.empty() && (tensor.fileRange() || inlineSize_ + byteCount(tensor) > mostInline))
+    if (!modelPath_.empty() && (tensor.fileRange() || inlineSize_ + byteCountOf(tensor) > mostInline))
         return moveOut(tensor, proto);
-    inlineSize_ += byteCount(tensor);
+    inlineSize_ += byteCountOf(tensor);
     if (typed) {
         withTypedField(proto, tensor.dtype(), [](auto& field, std::size_t) { field.Clear(); });
         fillTypedField(proto, tensor);
     } else {
-        proto.set_raw_data(std::string(tensor.bytes()));
+        proto.set_raw_data(std::string(inMemory(tensor).bytes()));
     }
 }
 
@@ -225,7 +212,7 @@ void TensorWriter::moveOut(const Tensor& tensor, TensorProto& proto)
 {
     // Runtimes map large tensors into memory, which needs them on a page's edge.
     constexpr std::uint64_t page = 1 << 16;
-    const std::uint64_t length = byteCount(tensor);
+    const std::uint64_t length = byteCountOf(tensor);
     const std::uint64_t offset = length > 16 * page ? (dataSize_ + page - 1) / page * page : dataSize_;
     moved_.emplace_back(offset, tensor);
     dataSize_ = offset + length;
@@ -245,18 +232,12 @@ void TensorWriter::saveData() const
 {
     if (moved_.empty())
         return;
-    QSaveFile file(QString::fromStdString(dataPath_.string()));
-    const bool opened = file.open(QIODevice::WriteOnly);
-    for (std::size_t i = 0; opened && i < moved_.size(); ++i) {
-        const auto& [offset, tensor] = moved_[i];
-        file.write(QByteArray(std::max(static_cast<qint64>(offset) - file.pos(), qint64{0}), '\0'));
-        if (const auto& range = tensor.fileRange())
-            copyRange(*range, file);
-        else
-            file.write(tensor.bytes().data(), static_cast<qint64>(tensor.bytes().size()));
+    OutputFile file(dataPath_.string());
+    for (const auto& [offset, tensor] : moved_) {
+        file.write(std::string(offset - file.size(), '\0'));
+        forEachPiece(tensor, [&](std::string_view piece) { file.write(piece); });
     }
-    if (!opened || !file.flush() || !file.commit())
-        throw Error({dataPath_.string()}, "cannot save: " + file.errorString().toStdString());
+    file.commit();
 }
 
 std::optional<Tensor> tensorOfShorthand(const onnx::AttributeProto& attribute)
