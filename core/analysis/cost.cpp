@@ -3,6 +3,7 @@
 #include "core/analysis/bodies.h"
 #include "core/ir/traversal.h"
 #include "core/ops/call.h"
+#include "core/ops/side_effects.h"
 
 #include <algorithm>
 #include <unordered_map>
@@ -161,6 +162,8 @@ Cost costOf(const Graph& graph, const Types& types, NodeId id)
         return costOfControl(ops::bind(graph, id), types);
     if (meaning.has(ops::Bookkeeping) || onlyAliases(site) || site.node.kind != NodeKind::Call)
         return {};
+    if (meaning.has(ops::Opaque) && ops::modeSwitchOf(site.node) != ops::ModeSwitch::None)
+        return {};
     if (site.node.callsBody())
         return costOfFused(site);
     if (std::ranges::none_of(site.node.results, [&](ValueId value) { return holdsTensors(types.of(value)); }))
@@ -209,7 +212,8 @@ LiveMemory liveMemory(const Graph& graph, const Types& types)
         for (const ValueId result : node.results) {
             if (const auto shared = allocationOf.find(source); shared != allocationOf.end()) {
                 allocationOf.emplace(result, shared->second);
-            } else if (!call.has(ops::Bookkeeping) || call.has(ops::ParameterAccess)) {
+            } else if ((!call.has(ops::Bookkeeping) || call.has(ops::ParameterAccess))
+                       && ops::modeSwitchOf(node) == ops::ModeSwitch::None) {
                 const std::optional<double> bytes =
                     node.bodies.empty() || node.kind == NodeKind::Call ? bytesOf(types.of(result)) : 0;
                 live.complete = live.complete && bytes;

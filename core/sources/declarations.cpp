@@ -6,6 +6,7 @@
 #include "core/ir/graph_builder.h"
 #include "core/ir/names.h"
 #include "core/ir/traversal.h"
+#include "core/sources/bound_sizes.h"
 
 #include <fmt/core.h>
 
@@ -29,8 +30,7 @@ template <typename Parse> auto parseAll(const std::map<std::string, std::string>
     return parsed;
 }
 
-void requireAll(const std::map<std::string, std::string>& declared, std::string_view what,
-                std::vector<std::string> known)
+void requireAll(const auto& declared, std::string_view what, std::vector<std::string> known)
 {
     std::ranges::sort(known);
     for (const auto& entry : declared) {
@@ -72,6 +72,8 @@ Graph declare(Graph graph, const Declarations& declarations)
             // "f16" alone changes the dtype and keeps a shape that the file gives.
             const std::optional<Shape> shape =
                 type->second.isTensor() && !type->second.shape ? value.type.shape : type->second.shape;
+            if (type->second.shape || !type->second.isTensor())
+                forgetSymbols(value);
             value.type = type->second;
             value.type.shape = shape;
             builder.update(result, std::move(value));
@@ -85,7 +87,7 @@ Graph declare(Graph graph, const Declarations& declarations)
             builder.update(id, std::move(declared));
         }
     }
-    return std::move(builder).finish();
+    return bindSizes(std::move(builder).finish(), declarations.sizes);
 }
 
 void requireDeclaredNames(const Graph& graph, const Declarations& declarations)
@@ -109,6 +111,16 @@ void requireDeclaredNames(const Graph& graph, const Declarations& declarations)
     }
     requireAll(declarations.types, "value", std::move(values));
     requireAll(declarations.modules, "submodule", std::move(modules));
+    if (declarations.sizes.empty())
+        return;
+    // A declared type may bring symbols of its own.
+    std::vector<std::string> sizes;
+    for (const auto& entry : allSizesOf(declare(graph, {.types = declarations.types})))
+        sizes.push_back(entry.first);
+    if (sizes.empty())
+        throw Error(
+            fmt::format("unknown size '{}': the graph has no symbolic sizes", declarations.sizes.begin()->first));
+    requireAll(declarations.sizes, "size", std::move(sizes));
 }
 
 } // namespace fuselens::trace

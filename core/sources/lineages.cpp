@@ -3,6 +3,7 @@
 #include "core/ir/dialect.h"
 #include "core/ir/names.h"
 #include "core/ir/traversal.h"
+#include "core/sources/phases.h"
 
 #include <fmt/core.h>
 
@@ -70,7 +71,29 @@ double similarity(const Sources& a, const Sources& b)
     return shared / (static_cast<double>(a.size() + b.size()) - shared);
 }
 
+/// Whether an input of one has another shape than its namesake in the other.
+bool wasRecompiled(const Graph& a, const Graph& b)
+{
+    const auto shapeOf = [](const Graph& graph, NodeId id) { return graph.value(graph.node(id).result()).type.shape; };
+    std::map<std::string, std::optional<Shape>> shapes;
+    for (const NodeId id : inputsOf(a))
+        shapes.emplace(nameOf(a, id), shapeOf(a, id));
+    return std::ranges::any_of(inputsOf(b), [&](NodeId id) {
+        const auto namesake = shapes.find(nameOf(b, id));
+        return namesake != shapes.end() && namesake->second && shapeOf(b, id) && namesake->second != shapeOf(b, id);
+    });
+}
+
 } // namespace
+
+bool areOtherPrograms(const Graph& a, const Graph& b)
+{
+    const Sources first = sourcesOf(a);
+    const Sources second = sourcesOf(b);
+    const bool isOtherCode = !first.empty() && !second.empty() && similarity(first, second) == 0;
+
+    return isOtherCode || wasRecompiled(a, b);
+}
 
 std::vector<std::vector<std::size_t>> sortIntoLineages(const std::vector<formats::Entry>& graphs,
                                                        const Progress& progress)
@@ -86,14 +109,20 @@ std::vector<std::vector<std::size_t>> sortIntoLineages(const std::vector<formats
         progress.report(index, graphs.size());
         const Graph& graph = graphs[index].graph;
         Sources sources = sourcesOf(graph);
-        std::vector<Open>& candidates = bySignature[signatureOf(graph)];
+        std::string signature = signatureOf(graph);
+        const Phase phase = phaseOf(graph, graphs[index].title);
+        if (phase == Phase::Joint || phase == Phase::Backward)
+            signature += phase == Phase::Joint ? " joint" : " backward";
+        std::vector<Open>& candidates = bySignature[signature];
         Open* best = nullptr;
         double closest = 0;
         // Graphs without inputs are the scraps that constant folding runs, and have nothing to do with each other.
         const std::size_t count = inputsOf(graph).empty() ? 0 : std::min(candidates.size(), mostCandidates);
         for (auto candidate = candidates.rbegin();
              candidate != candidates.rbegin() + static_cast<std::ptrdiff_t>(count); ++candidate) {
-            if (const double closeness = similarity(sources, candidate->sources); closeness > closest) {
+            if (const double closeness = similarity(sources, candidate->sources); closeness > closest
+                && (phase == Phase::Unknown
+                    || !wasRecompiled(graphs[lineages[candidate->lineage].back()].graph, graph))) {
                 closest = closeness;
                 best = &*candidate;
             }

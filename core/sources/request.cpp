@@ -5,6 +5,7 @@
 #include "core/base/wording.h"
 #include "core/eval/input_files.h"
 #include "core/lint/dtypes/dtype_table.h"
+#include "core/sources/bound_sizes.h"
 #include "core/sources/lineages.h"
 #include "core/sources/series.h"
 #include "core/sources/workspace.h"
@@ -83,19 +84,17 @@ Series findSeries(const Request& request, Opened& opened, const Progress& progre
     std::error_code ignored;
     if (request.pasted || (request.paths.size() == 1 && !std::filesystem::is_directory(request.paths.front(), ignored)))
         return seriesInFile(request, opened, progress);
-    if (request.paths.size() > 1) {
-        for (const std::string& path : request.paths) {
-            if (!std::filesystem::is_regular_file(path, ignored))
-                readFile(path); // A slip in a name is bad usage, and no failed step; this says what is wrong.
-        }
-        return seriesOfFiles(request.paths);
+    const bool isFolder = request.paths.size() == 1;
+    for (const std::string& path : request.paths) {
+        if (!isFolder && !std::filesystem::is_regular_file(path, ignored))
+            readFile(path); // A slip in a name is bad usage, and no failed step; this says what is wrong.
     }
-
-    std::vector<Series> all = seriesInFolder(request.paths.front(), opened.dump.notices);
+    std::vector<Series> all = isFolder ? seriesInFolder(request.paths.front(), opened.dump.notices, progress)
+                                       : seriesAmongFiles(request.paths, progress);
     const auto forward =
         std::ranges::find_if(all, [](const Series& each) { return each.title.find("forward") != std::string::npos; });
     opened.lineage = request.graph.value_or(forward == all.end() ? 0 : forward - all.begin());
-    requireGraph(opened.lineage, all.size(), "folder", "lineage");
+    requireGraph(opened.lineage, all.size(), isFolder ? "folder" : "list of files", "lineage");
     for (std::size_t index = 0; all.size() > 1 && index < all.size(); ++index)
         opened.lineages.push_back({all[index].title, index, all[index].dumps.size()});
     return std::move(all[opened.lineage]);
@@ -288,6 +287,7 @@ Pipeline redeclared(Pipeline pipeline, const Declarations& more, const std::stri
         pipeline.declarations.modules.insert_or_assign(name, module);
     for (const auto& [name, size] : more.sizes)
         pipeline.declarations.sizes.insert_or_assign(name, size);
+    std::erase_if(pipeline.declarations.sizes, [](const auto& entry) { return entry.second == leftOpen; });
     if (!more.definitions.empty())
         pipeline.declarations.definitions = more.definitions;
     if (!inputsFolder.empty()) {

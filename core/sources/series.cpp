@@ -3,6 +3,7 @@
 #include "core/base/error.h"
 #include "core/base/wording.h"
 #include "core/formats/formats.h"
+#include "core/sources/phases.h"
 #include "core/sources/recording.h"
 
 #include <QRegularExpression>
@@ -88,6 +89,18 @@ Series seriesOf(const std::vector<std::string>& paths)
     return series;
 }
 
+std::vector<Series> programsAmong(const std::vector<std::string>& paths, const Progress& progress)
+{
+    return mayMixPhases(paths) ? splitIntoPhases(seriesOf(paths), paths, progress) : std::vector{seriesOf(paths)};
+}
+
+std::vector<std::string> inRunOrder(std::vector<std::string> paths)
+{
+    if (paths.size() > 2 && std::ranges::is_sorted(paths))
+        std::ranges::sort(paths, naturallyLess);
+    return paths;
+}
+
 struct Listing {
     std::vector<std::string> files, folders;
 };
@@ -159,7 +172,8 @@ bool naturallyLess(std::string_view a, std::string_view b)
     return restA.empty() == restB.empty() ? a < b : restA.empty();
 }
 
-std::vector<Series> seriesInFolder(const std::string& folder, std::vector<std::string>& notices)
+std::vector<Series> seriesInFolder(const std::string& folder, std::vector<std::string>& notices,
+                                   const Progress& progress)
 {
     if (isRecording(folder))
         return {readRecording(folder)};
@@ -180,7 +194,7 @@ std::vector<Series> seriesInFolder(const std::string& folder, std::vector<std::s
         });
         if (listing.files.empty())
             throw Error({folder}, "the folder holds no dumps");
-        found.push_back(seriesOf(listing.files));
+        found = programsAmong(listing.files, progress);
     }
     std::ranges::sort(passedOver);
     passedOver.erase(std::unique(passedOver.begin(), passedOver.end()), passedOver.end());
@@ -191,9 +205,13 @@ std::vector<Series> seriesInFolder(const std::string& folder, std::vector<std::s
 
 Series seriesOfFiles(std::vector<std::string> paths)
 {
-    if (paths.size() > 2 && std::ranges::is_sorted(paths))
-        std::ranges::sort(paths, naturallyLess);
-    return seriesOf(paths);
+    return seriesOf(inRunOrder(std::move(paths)));
+}
+
+std::vector<Series> seriesAmongFiles(std::vector<std::string> paths, const Progress& progress)
+{
+    paths = inRunOrder(std::move(paths));
+    return paths.size() > 2 ? programsAmong(paths, progress) : std::vector{seriesOf(paths)};
 }
 
 } // namespace fuselens::trace

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-/// Finds the dumps in a folder or a list of files, without reading them.
+/// Finds the dumps in a folder or a list of files.
 namespace fuselens::trace {
 
 struct NamedDump {
@@ -24,11 +24,15 @@ struct Series {
     std::function<Tensors(const Progress&)> sharedTensors{};
 };
 
-/// One series for a folder of dumps or a recording, and one for each subfolder of an Inductor debug folder. Appends a
-/// sentence to `notices` for what it passes over. Throws Error if there is no dump.
-std::vector<Series> seriesInFolder(const std::string& folder, std::vector<std::string>& notices);
+/// One series for a folder of dumps or a recording, and one for each subfolder of an Inductor debug folder, or for each
+/// program among the dumps of Inductor's passes. Appends a sentence to `notices` for what it passes over. Throws Error
+/// if there is no dump.
+std::vector<Series> seriesInFolder(const std::string& folder, std::vector<std::string>& notices,
+                                   const Progress& progress = {});
 /// In the given order, except that a shell's alphabetical order of three or more is made natural.
 Series seriesOfFiles(std::vector<std::string> paths);
+/// The same, but three or more are split into programs as a folder's are. Two stay the pair that they were given as.
+std::vector<Series> seriesAmongFiles(std::vector<std::string> paths, const Progress& progress = {});
 
 /// "9_cse" comes before "10_dce", and "before" before "after".
 bool naturallyLess(std::string_view a, std::string_view b);

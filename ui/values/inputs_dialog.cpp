@@ -4,6 +4,7 @@
 #include "core/ir/names.h"
 #include "core/ir/traversal.h"
 #include "core/ops/call.h"
+#include "core/sources/bound_sizes.h"
 #include "ui/widgets/passage.h"
 
 #include <QCompleter>
@@ -28,12 +29,21 @@ namespace {
 
 enum Column : std::uint8_t { NameColumn, RoleColumn, TextColumn };
 constexpr int originalRole = Qt::UserRole;
-constexpr int isModuleRole = Qt::UserRole + 1;
+constexpr int asksRole = Qt::UserRole + 1;
+
+using Asks = InputsDialog::Asks;
+
+Asks asksAt(const QModelIndex& index)
+{
+    return static_cast<Asks>(index.data(asksRole).toInt());
+}
 
 QString exampleFor(const QModelIndex& index)
 {
-    return index.data(isModuleRole).toBool() ? InputsDialog::tr("a class, such as Linear(64, 10)")
-                                             : InputsDialog::tr("a type, such as f32[1,3,224,224]");
+    if (asksAt(index) == Asks::Size)
+        return InputsDialog::tr("open, or a number such as 128");
+    return asksAt(index) == Asks::Class ? InputsDialog::tr("a class, such as Linear(64, 10)")
+                                        : InputsDialog::tr("a type, such as f32[1,3,224,224]");
 }
 
 /// Shows an example in an empty cell, and completes the classes of modules.
@@ -46,7 +56,7 @@ public:
     {
         auto* editor = new QLineEdit(parent);
         editor->setPlaceholderText(exampleFor(index));
-        if (index.data(isModuleRole).toBool()) {
+        if (asksAt(index) == Asks::Class) {
             QStringList classes;
             for (const std::string& name : ops::moduleClasses())
                 classes.append(QString::fromStdString(name));
@@ -97,7 +107,7 @@ InputsDialog::InputsDialog(const Graph& graph, std::uint64_t seed, QWidget* pare
       refusal_(new QLabel)
 {
     setWindowTitle(tr("Inputs and modules"));
-    rows_->setHorizontalHeaderLabels({tr("Name"), tr("Kind"), tr("Type or class")});
+    rows_->setHorizontalHeaderLabels({tr("Name"), tr("Kind"), tr("Type, size or class")});
     addRows(graph);
 
     folder_->setObjectName("folder");
@@ -123,7 +133,7 @@ InputsDialog::InputsDialog(const Graph& graph, std::uint64_t seed, QWidget* pare
 
     auto* buttons = new QDialogButtonBox(QDialogButtonBox::Cancel);
     buttons->addButton(tr("Apply"), QDialogButtonBox::AcceptRole)->setDefault(true);
-    connect(buttons, &QDialogButtonBox::accepted, this, &InputsDialog::submitted);
+    connect(buttons, &QDialogButtonBox::accepted, this, &InputsDialog::submit);
     connect(buttons, &QDialogButtonBox::rejected, this, &QDialog::reject);
 
     auto* form = new QFormLayout;
@@ -150,27 +160,30 @@ void InputsDialog::addRows(const Graph& graph)
                 || ops::isParameter(graph, node.result()) != parameters)
                 continue;
             const Value& value = graph.value(node.result());
-            addRow(value.name, false, parameters ? tr("parameter") : tr("input"),
+            addRow(value.name, Asks::Type, parameters ? tr("parameter") : tr("input"),
                    value.type.isKnown() ? toString(value.type) : std::string());
         }
     };
+    // Ahead of the inputs, of which Dynamo makes hundreds.
+    for (const auto& [name, size] : trace::inputSizesOf(graph))
+        addRow(name, Asks::Size, tr("size"), size == trace::leftOpen ? std::string() : std::to_string(size));
     addValues(false);
     std::set<std::string> paths;
     for (const NodeId id : allNodes(graph)) {
         if (const Node& node = graph.node(id); node.form == Form::Module && paths.insert(node.op.str()).second)
-            addRow(node.op.str(), true, tr("module"), moduleText(node));
+            addRow(node.op.str(), Asks::Class, tr("module"), moduleText(node));
     }
     addValues(true);
 }
 
-void InputsDialog::addRow(const std::string& name, bool isModule, const QString& role, const std::string& current)
+void InputsDialog::addRow(const std::string& name, Asks asks, const QString& role, const std::string& current)
 {
     const QList row{new QStandardItem(QString::fromStdString(name)), new QStandardItem(role),
                     new QStandardItem(QString::fromStdString(current))};
     row[NameColumn]->setEditable(false);
     row[RoleColumn]->setEditable(false);
     row[TextColumn]->setData(row[TextColumn]->text(), originalRole);
-    row[TextColumn]->setData(isModule, isModuleRole);
+    row[TextColumn]->setData(static_cast<int>(asks), asksRole);
     rows_->appendRow(row);
 }
 
@@ -181,11 +194,31 @@ InputChanges InputsDialog::changes() const
     for (int row = 0; row < rows_->rowCount(); ++row) {
         const QStandardItem& item = *rows_->item(row, TextColumn);
         const QString text = item.text().trimmed();
-        auto& declared = item.data(isModuleRole).toBool() ? changes.declarations.modules : changes.declarations.types;
-        if (!text.isEmpty() && text != item.data(originalRole).toString())
-            declared.emplace(rows_->item(row, NameColumn)->text().toStdString(), text.toStdString());
+        const std::string name = rows_->item(row, NameColumn)->text().toStdString();
+        const Asks asks = asksAt(item.index());
+        if (text == item.data(originalRole).toString())
+            continue;
+        if (asks == Asks::Size)
+            changes.declarations.sizes.emplace(name, text.isEmpty() ? trace::leftOpen : text.toLongLong());
+        else if (!text.isEmpty())
+            (asks == Asks::Class ? changes.declarations.modules : changes.declarations.types)
+                .emplace(name, text.toStdString());
     }
     return changes;
+}
+
+void InputsDialog::submit()
+{
+    for (int row = 0; row < rows_->rowCount(); ++row) {
+        const QStandardItem& item = *rows_->item(row, TextColumn);
+        const QString text = item.text().trimmed();
+        bool isNumber = false;
+        if (asksAt(item.index()) == Asks::Size && !text.isEmpty() && (text.toLongLong(&isNumber) < 0 || !isNumber)) {
+            refuse(tr("The size %1 must be a whole number, not '%2'.").arg(rows_->item(row, NameColumn)->text(), text));
+            return;
+        }
+    }
+    emit submitted();
 }
 
 void InputsDialog::refuse(const QString& reason)

@@ -18,11 +18,14 @@ struct InputChanges {
     std::uint64_t seed = 0;
 };
 
-/// Asks for what a dump leaves out: the types of inputs, the classes of modules, and values.
+/// Asks for what a dump leaves out: the types of inputs, symbolic sizes, the classes of modules, and values.
 class InputsDialog : public QDialog {
     Q_OBJECT
 
 public:
+    /// What a row takes.
+    enum class Asks : std::uint8_t { Type, Class, Size };
+
     InputsDialog(const Graph& graph, std::uint64_t seed, QWidget* parent = nullptr);
 
     InputChanges changes() const;
@@ -35,7 +38,9 @@ signals:
 
 private:
     void addRows(const Graph& graph);
-    void addRow(const std::string& name, bool isModule, const QString& role, const std::string& current);
+    /// Says so if a size is no number.
+    void submit();
+    void addRow(const std::string& name, Asks asks, const QString& role, const std::string& current);
 
     QStandardItemModel* rows_;
     QLineEdit* folder_;

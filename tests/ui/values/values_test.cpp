@@ -12,6 +12,7 @@
 #include <QDialogButtonBox>
 #include <QLabel>
 #include <QLineEdit>
+#include <QPointer>
 #include <QPushButton>
 #include <QSettings>
 #include <QTableView>
@@ -109,6 +110,25 @@ private slots:
 
         document().undoStack().undo();
         QTRY_VERIFY_WITH_TIMEOUT(summary().text().contains("class is not known"), patience);
+    }
+
+    void setsASizeAndChangesItAgain()
+    {
+        document().open({.pasted = "flg 1 fx\n%x: f32[n,2] = input\n%b = torch.exp(%x)\nreturn %b"});
+        QTRY_VERIFY_WITH_TIMEOUT(document().graph().nodeCount() == 3 && document().isSettled(), patience);
+        for (const int size : {7, 3}) {
+            select("b");
+            QTRY_VERIFY_WITH_TIMEOUT(summary().text().contains("Set inputs…"), patience);
+            const QPointer dialog = openDialog();
+            declare(dialog, 0, "many");
+            apply(dialog);
+            QVERIFY(dialog->findChild<QLabel*>("refusal")->text().contains("size n must be a whole number"));
+            declare(dialog, 0, QString::number(size));
+            apply(dialog);
+            QTRY_VERIFY_WITH_TIMEOUT(dialog.isNull() && document().isSettled(), patience);
+            select("b");
+            QTRY_COMPARE_WITH_TIMEOUT(cells().rowCount(), size, patience);
+        }
     }
 
     void loadsInputs()
