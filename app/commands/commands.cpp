@@ -11,8 +11,8 @@ const std::vector<Command>& allCommands()
 {
     static const std::vector<Command> commands{
         infoCommand(),   convertCommand(), lintCommand(),   runCommand(),    evalCommand(),
-        costCommand(),   renderCommand(),  diffCommand(),   bisectCommand(), reduceCommand(),
-        reportCommand(), dtypesCommand(),  passesCommand(), helpCommand(),
+        costCommand(),   renderCommand(),  diffCommand(),   bisectCommand(), accuracyCommand(),
+        reduceCommand(), reportCommand(),  dtypesCommand(), passesCommand(), helpCommand(),
     };
     return commands;
 }

@@ -15,6 +15,7 @@ Command costCommand();
 Command renderCommand();
 Command diffCommand();
 Command bisectCommand();
+Command accuracyCommand();
 Command reduceCommand();
 Command reportCommand();
 Command dtypesCommand();
