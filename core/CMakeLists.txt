@@ -37,7 +37,7 @@ fuselens_layer(editing)
 
 fuselens_layer(sources PRIVATE Qt6::Core nlohmann_json::nlohmann_json)
 
-fuselens_layer(diagnosis)
+fuselens_layer(diagnosis PRIVATE Qt6::Core)
 
 fuselens_layer(layout PRIVATE nlohmann_json::nlohmann_json Threads::Threads)
 

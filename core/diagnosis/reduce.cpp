@@ -1,7 +1,9 @@
 #include "core/diagnosis/reduce.h"
 
+#include "core/diagnosis/dump_cutter.h"
 #include "core/diagnosis/slice.h"
 #include "core/ir/traversal.h"
+#include "core/judge/witness.h"
 #include "core/sources/stages.h"
 #include "core/trace/cursor.h"
 
@@ -12,28 +14,6 @@ namespace fuselens::trace {
 namespace {
 
 using Fault = BadStep::Fault;
-
-/// Keeps `roots` and all that they read, as far up as the values that `isBorder` accepts, which it returns.
-std::vector<ValueId> keepCone(const Graph& graph, std::vector<NodeId> roots,
-                              const std::function<bool(ValueId)>& isBorder, Slice& slice)
-{
-    std::vector<ValueId> borders;
-    while (!roots.empty()) {
-        const NodeId id = ancestorIn(graph, Graph::root, roots.back());
-        roots.pop_back();
-        if (!id || id == graph.output() || !slice.nodes.insert(id).second)
-            continue;
-        for (const ValueId value : readsOf(graph, id)) {
-            const NodeId producer = graph.producer(value);
-            if (producer && graph.node(producer).kind == NodeKind::Call && isBorder(value))
-                borders.push_back(value);
-            else if (producer)
-                roots.push_back(producer);
-        }
-    }
-    std::erase_if(borders, [&](ValueId value) { return slice.nodes.contains(graph.producer(value)); });
-    return borders;
-}
 
 void addInputs(std::vector<ValueId> borders, const Activations& activations, Slice& slice, eval::Inputs& inputs)
 {
@@ -71,7 +51,7 @@ public:
             before_ = Cursor(trace_, bad_.span.begin).after();
             after_ = Cursor(trace_, bad_.span.end).after();
             best_.original = before_.graph;
-            if (!cutDumps(true) && !cutDumps(false))
+            if (!cutDumps())
                 keepUnreduced(before_.graph, {dumpOf(after_.graph)});
             return std::move(best_);
         }
@@ -90,12 +70,25 @@ private:
     std::shared_ptr<const Trace> runOn(const Graph& input, std::vector<Stage> stages, eval::Inputs inputs) const
     {
         const Pipeline& original = trace_->pipeline();
-        return std::make_shared<const Trace>(Pipeline{.input = std::make_shared<const Graph>(input),
-                                                      .stages = std::move(stages),
-                                                      .passOptions = original.passOptions,
-                                                      .lintOptions = original.lintOptions,
-                                                      .inputs = std::move(inputs)},
-                                             progress_);
+        JudgingOptions judging{.effort = original.judging.effort, .strict = original.judging.strict};
+        if (!bad_.isInput()) {
+            const std::string& id = trace_->runs()[bad_.span.run].stage.id;
+            judging.tolerance = original.judging.toleranceOf(id);
+            identify(stages);
+            for (const auto& [stage, finding] : original.judging.accepted) {
+                if (stage == id && !stages.empty())
+                    judging.accepted.emplace(stages.front().id, finding);
+            }
+        }
+        return std::make_shared<const Trace>(
+            Pipeline{.input = std::make_shared<const Graph>(input),
+                     .stages = std::move(stages),
+                     .passOptions = original.passOptions,
+                     .lintOptions = original.lintOptions,
+                     .inputs = std::move(inputs),
+                     .declarations = {.definitions = original.declarations.definitions},
+                     .judging = std::move(judging)},
+            progress_);
     }
 
     void keepUnreduced(const Graph& input, std::vector<Stage> stages)
@@ -125,12 +118,12 @@ private:
     {
         const State state = best_.trace->input();
         const Graph& graph = state.graph;
+        eval::Inputs inputs = inputsShowing(best_.bad, best_.trace->pipeline().inputs);
         if (!activations_)
-            activations_.emplace(graph, state.types, best_.trace->pipeline().inputs, progress_);
+            activations_.emplace(graph, state.types, inputs, progress_);
 
         Slice slice;
         const auto isBorder = [&](ValueId value) { return canCutAt(graph, state.types, value); };
-        eval::Inputs inputs = best_.trace->pipeline().inputs;
         addInputs(keepCone(graph, calls, isBorder, slice), *activations_, slice, inputs);
         std::size_t kept = 0;
         const std::vector<NodeId> all = callsOf(graph);
@@ -201,84 +194,23 @@ private:
         attemptWith(near, stages);
     }
 
-    /// Keeps what leads to the fault in both graphs; if `tightly`, only as far up as the values that they agree on.
-    bool cutDumps(bool tightly)
+    bool cutDumps()
     {
-        const Graph& before = before_.graph;
-        const Graph& after = after_.graph;
-        std::unordered_set<NodeId> involved(bad_.related.begin(), bad_.related.end());
-        for (const NodeAt& suspect : bad_.suspects)
-            involved.insert(suspect.node);
-        const auto isBorder = [&](ValueId value) {
-            if (!tightly || !before.producer(value) || !after.producer(value)
-                || !canCutAt(before, before_.types, value))
-                return false;
-            if (bad_.fault == Fault::Numeric)
-                return bad_.divergence.isSame(value) && bad_.divergence.errors.at(value).counterpart == value;
-            return !involved.contains(after.producer(value))
-                && !contradicts(before_.types.of(value), after_.types.of(value));
-        };
-
-        Slice old;
-        Slice now;
-        chooseOutputs(old.outputs, now.outputs);
-        const auto producers = [](const Graph& graph, const std::vector<ValueId>& values) {
-            std::vector<NodeId> nodes;
-            for (const ValueId value : values) {
-                if (graph.producer(value))
-                    nodes.push_back(graph.producer(value));
-            }
-            return nodes;
-        };
-        std::vector<NodeId> roots = producers(after, now.outputs);
-        if (bad_.node.node)
-            roots.push_back(bad_.node.node);
-        std::vector<ValueId> borders = keepCone(after, roots, isBorder, now);
-        const std::vector<ValueId> more = keepCone(before, producers(before, old.outputs), isBorder, old);
-        borders.insert(borders.end(), more.begin(), more.end());
-
-        // Both graphs take the same inputs, in the same order.
-        for (const NodeId id : inputsOf(before)) {
-            if (after.contains(id) && (old.nodes.contains(id) || now.nodes.contains(id))) {
-                old.nodes.insert(id);
-                now.nodes.insert(id);
-            }
+        const eval::Inputs shown = inputsShowing(bad_, trace_->pipeline().inputs);
+        std::optional<Activations> activations;
+        for (DumpCutter::Cut& part : DumpCutter(before_, after_, bad_).cuts()) {
+            auto& [old, now] = part.slices;
+            eval::Inputs inputs = shown;
+            if (!activations && !part.borders.empty())
+                activations.emplace(before_.graph, before_.types, shown, progress_);
+            if (activations)
+                addInputs(std::move(part.borders), *activations, old, inputs);
+            now.inputs = old.inputs;
+            if (attempt(cut(before_.graph, before_.types, old), {dumpOf(cut(after_.graph, after_.types, now))},
+                        std::move(inputs)))
+                return true;
         }
-        eval::Inputs inputs = trace_->pipeline().inputs;
-        addInputs(std::move(borders), Activations(before, before_.types, inputs, progress_), old, inputs);
-        now.inputs = old.inputs;
-        return attempt(cut(before, before_.types, old), {dumpOf(cut(after, after_.types, now))}, std::move(inputs));
-    }
-
-    /// The first diverging value and its counterpart; else the nearest values below the fault that both graphs have.
-    void chooseOutputs(std::vector<ValueId>& old, std::vector<ValueId>& now) const
-    {
-        const Graph& before = before_.graph;
-        const Graph& after = after_.graph;
-        std::vector<NodeId> below;
-        if (bad_.node.node)
-            below.push_back(ancestorIn(after, Graph::root, bad_.node.node));
-        std::unordered_set<NodeId> seen(below.begin(), below.end());
-        for (std::size_t i = 0; i < below.size(); ++i) {
-            for (const ValueId result : after.node(below[i]).results) {
-                const auto error = bad_.divergence.errors.find(result);
-                const bool differs = error != bad_.divergence.errors.end() && error->second.comparison.different();
-                const bool isShared = before.producer(result) && !before.parent(before.producer(result));
-                if (bad_.fault == Fault::Numeric ? differs : isShared) {
-                    old = {differs ? error->second.counterpart : result};
-                    now = {result};
-                    return;
-                }
-            }
-            for (const NodeId user : usersOf(after, below[i])) {
-                if (const NodeId outer = ancestorIn(after, Graph::root, user); seen.insert(outer).second)
-                    below.push_back(outer);
-            }
-        }
-        if (before.output() && after.output()) {
-            old = before.node(before.output()).operands;
-            now = after.node(after.output()).operands;
-        }
+        return false;
     }
 
     std::shared_ptr<const Trace> trace_;
@@ -291,9 +223,24 @@ private:
 
 } // namespace
 
+eval::Inputs inputsShowing(const BadStep& bad, eval::Inputs given)
+{
+    if (const auto& witness = bad.values.witness; witness && witness->isForWholeGraph) {
+        for (const auto& [name, tensor] : witness->inputs.tensors)
+            given.tensors.insert_or_assign(name, tensor);
+    }
+    return given;
+}
+
 bool isSameFailure(const BadStep& a, const BadStep& b)
 {
     if (a.fault != b.fault || a.rule != b.rule || a.isInput() != b.isInput())
+        return false;
+    // Wrong numbers are not the same failure as a graph that raises or gives another type, nor as a caveat.
+    const auto showsNumbers = [](const BadStep& bad) {
+        return !bad.values.witness || !bad.values.witness->rows.empty();
+    };
+    if (a.values.caveat != b.values.caveat || showsNumbers(a) != showsNumbers(b))
         return false;
     // Two crashes are alike if they end in the same way and name the same kind of exception, whatever its details.
     const auto gist = [](std::string_view message) {

@@ -1,7 +1,9 @@
 #include "core/base/error.h"
 #include "core/base/file_system.h"
+#include "core/base/files.h"
 #include "core/diagnosis/reduce.h"
 #include "core/diagnosis/reproducer_folder.h"
+#include "core/diagnosis/script.h"
 #include "core/ir/dialect.h"
 #include "core/ir/names.h"
 #include "core/ir/traversal.h"
@@ -51,13 +53,20 @@ std::string commandFor(const Request& request, const std::function<std::string(c
         add("ignore-guard", guard);
     add("rules", request.rulesFile);
     add("dtype-spec", request.dtypeSpec);
+    const auto text = [](const auto& number) { return number ? fmt::format("{}", *number) : std::string(); };
+    const JudgingOptions& judging = request.judging;
+    add("seed", text(request.seed));
+    add("rtol", text(judging.tolerance.relative));
+    add("atol", text(judging.tolerance.absolute));
+    add("min-sqnr", text(judging.tolerance.leastSqnr));
+    add("effort", judging.effort == Effort::Quick ? "quick" : judging.effort == Effort::Thorough ? "thorough" : "");
+    command += judging.strict ? " --strict" : "";
     return command;
 }
 
 /// The given tensors that the graphs read, and the weights that a text dump of them would lose.
-Tensors tensorsFor(const Trace& trace)
+Tensors tensorsFor(const Trace& trace, const eval::Inputs& inputs)
 {
-    const eval::Inputs& inputs = trace.pipeline().inputs;
     Tensors tensors;
     for (const Graph* graph : {&trace.input().graph, &trace.output().graph}) {
         for (const NodeId id : allNodes(*graph)) {
@@ -82,8 +91,9 @@ Tensors tensorsFor(const Trace& trace)
 }
 
 /// Writes the graphs and inputs in one format, and returns the request that opens them.
-Request writeFiles(const Trace& trace, Request request, const std::string& folder, std::string_view format)
+Request writeFiles(const Reduction& reduction, Request request, const std::string& folder, std::string_view format)
 {
+    const Trace& trace = *reduction.trace;
     const Graph& input = trace.input().graph;
     const std::string extension = format == "flg" ? ".flg" : sourceExtension(input);
     const auto save = [&](std::size_t index, std::string_view name, const Graph& graph) {
@@ -105,7 +115,8 @@ Request writeFiles(const Trace& trace, Request request, const std::string& folde
         if (request.passes.empty())
             request.paths.push_back(path);
     }
-    if (const Tensors tensors = tensorsFor(trace); !tensors.empty()) {
+    if (const Tensors tensors = tensorsFor(trace, inputsShowing(reduction.bad, trace.pipeline().inputs));
+        !tensors.empty()) {
         request.inputsFolder = (fs::path(folder) / "data").string();
         writeTensors(tensors, request.inputsFolder);
     }
@@ -125,8 +136,13 @@ std::string writeReproducer(const Reduction& reduction, const Request& request, 
                             const Progress& progress)
 {
     const Trace& trace = *reduction.trace;
-    Request options{
-        .dtypeSpec = request.dtypeSpec, .externalTimeout = request.externalTimeout, .rulesFile = request.rulesFile};
+    Request options{.dtypeSpec = request.dtypeSpec,
+                    .externalTimeout = request.externalTimeout,
+                    .rulesFile = request.rulesFile,
+                    .judging = trace.pipeline().judging};
+    options.judging.accepted.clear(); // The command line cannot say them.
+    if (trace.pipeline().inputs.seed != 0)
+        options.seed = trace.pipeline().inputs.seed;
     for (const passes::IgnoredGuard& ignored : trace.pipeline().passOptions.ignoredGuards)
         options.ignoredGuards.push_back(ignored.pass + ":" + ignored.guard);
     // The command line cannot overrule one Remark, but in so small a graph its guard refuses little else.
@@ -137,7 +153,7 @@ std::string writeReproducer(const Reduction& reduction, const Request& request, 
     std::optional<TemporaryFolder> draft(std::in_place);
     std::optional<Request> written;
     try {
-        written = writeFiles(trace, options, draft->path(), "source");
+        written = writeFiles(reduction, options, draft->path(), "source");
         if (!reproduces(*written, reduction.bad, progress))
             written.reset();
     } catch (const Error&) {
@@ -145,12 +161,18 @@ std::string writeReproducer(const Reduction& reduction, const Request& request, 
     }
     if (!written) {
         draft.emplace();
-        written = writeFiles(trace, options, draft->path(), "flg");
+        written = writeFiles(reduction, options, draft->path(), "flg");
     }
 
     const auto besideScript = [](const std::string& path) {
         return "\"$here\"/" + shellWord(fs::path(path).filename().string());
     };
+    if (!scriptRuntimeOf(trace.input().graph, reduction.bad).empty()) {
+        const Script script = scriptFor(reduction);
+        writeFile(draft->path() + "/reproduce.py", script.text);
+        if (!script.largeTensors.empty())
+            writeTensors(script.largeTensors, draft->path() + "/data");
+    }
     installReproducer(draft->path(), commandFor(*written, besideScript), folder);
     return commandFor(
         *written, [&](const std::string& path) { return shellWord((folder / fs::path(path).filename()).string()); });

@@ -3,6 +3,8 @@
 #include "core/base/error.h"
 #include "core/eval/interpreter.h"
 #include "core/ir/dialect.h"
+#include "core/ir/traversal.h"
+#include "core/ir/user_input.h"
 #include "core/ops/call.h"
 #include "core/rewrite/rewriter.h"
 #include "core/sources/recording.h"
@@ -12,6 +14,27 @@
 #include <algorithm>
 
 namespace fuselens::trace {
+
+std::vector<ValueId> keepCone(const Graph& graph, std::vector<NodeId> roots,
+                              const std::function<bool(ValueId)>& isBorder, Slice& slice)
+{
+    std::vector<ValueId> borders;
+    while (!roots.empty()) {
+        const NodeId id = ancestorIn(graph, Graph::root, roots.back());
+        roots.pop_back();
+        if (!id || id == graph.output() || !slice.nodes.insert(id).second)
+            continue;
+        for (const ValueId value : readsOf(graph, id)) {
+            const NodeId producer = graph.producer(value);
+            if (producer && graph.node(producer).kind == NodeKind::Call && isBorder(value))
+                borders.push_back(value);
+            else if (producer)
+                roots.push_back(producer);
+        }
+    }
+    std::erase_if(borders, [&](ValueId value) { return slice.nodes.contains(graph.producer(value)); });
+    return borders;
+}
 
 Graph cut(Graph graph, const analysis::Types& types, const Slice& slice)
 {
@@ -28,7 +51,12 @@ Graph cut(Graph graph, const analysis::Types& types, const Slice& slice)
         const bool isFree = graph.contains(input.value) && !graph.producer(input.value);
         const ValueId value = isFree ? input.value : rewriter.addValue({});
         rewriter.update(value, Value{.name = input.name, .type = input.type});
-        place.after = rewriter.insert({.kind = NodeKind::Input, .results = {value}}, place);
+        Node node{.kind = NodeKind::Input, .results = {value}};
+        place.after = rewriter.insert(node, place);
+        if (ops::isParameter(graph, value)) { // An activation may be called c_proj.
+            setArgument(node.declared, userInputKey, Attribute::boolean(true));
+            rewriter.update(place.after, std::move(node));
+        }
     }
     Node output{.kind = NodeKind::Output};
     for (const ValueId id : slice.outputs) {

@@ -23,6 +23,10 @@ struct Slice {
     std::vector<ValueId> outputs{};
 };
 
+/// Keeps `roots` and all that they read, as far up as the values that `isBorder` accepts, which it returns.
+std::vector<ValueId> keepCone(const Graph& graph, std::vector<NodeId> roots,
+                              const std::function<bool(ValueId)>& isBorder, Slice& slice);
+
 /// The graph of a Slice, with the ids that it had.
 Graph cut(Graph graph, const analysis::Types& types, const Slice& slice);
 
