@@ -142,6 +142,39 @@ def test_recording_again_replaces_only_the_earlier_recording(tmp_path, net, x):
     assert json.loads((tmp_path / "recording.json").read_text())["version"] == 1
 
 
+def test_no_file_of_the_users_is_removed_or_replaced(fuselens, tmp_path, net, x):
+    module = torch.fx.symbolic_trace(net)
+    recorder.record(tmp_path, x).step("edited", module)
+    mine = [tmp_path / "00_edited.py", tmp_path / "00_input.py"]
+    for path in mine:
+        path.write_text("mine")
+    for _ in range(2):
+        recorder.record(tmp_path, x).step("input", module)
+    assert [path.read_text() for path in mine] == ["mine", "mine"]
+    assert len(list(tmp_path.glob("00_*"))) == 3
+    fuselens("eval", tmp_path)
+
+
+@pytest.mark.parametrize("manifest", [
+    '{"format": "fuselens-recording", "version": 1, "steps": [{"name": "input", "graph": "00_input.py"}]}',
+    '{"steps": [{"graph": "00_input.py"}]}', "[]", "not JSON"])
+def test_a_manifest_from_elsewhere_is_left_alone(tmp_path, manifest):
+    (tmp_path / "recording.json").write_text(manifest)
+    (tmp_path / "00_input.py").write_text("mine")
+    with pytest.raises(FileExistsError, match="recording.json"):
+        recorder.record(tmp_path)
+    assert (tmp_path / "recording.json").read_text() == manifest and (tmp_path / "00_input.py").exists()
+
+
+def test_a_recording_with_no_list_of_its_files_is_replaced(tmp_path, net, x):
+    recorder.record(tmp_path, x).step("old", torch.fx.symbolic_trace(net))
+    manifest = json.loads((tmp_path / "recording.json").read_text())
+    del manifest["written"]
+    (tmp_path / "recording.json").write_text(json.dumps(manifest, indent=1))
+    recorder.record(tmp_path)
+    assert [path.name for path in tmp_path.rglob("*")] == ["tensors"]
+
+
 def test_mistakes_are_named(tmp_path, net, x):
     with pytest.raises(TypeError, match="not a Net"):
         recorder.record(tmp_path).step("input", net)

@@ -6,6 +6,7 @@ import io
 import json
 import os
 import re
+import secrets
 import warnings
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -15,6 +16,7 @@ import numpy
 
 from ._snapshots import snapshot
 
+FORMAT = "fuselens-recording"
 VERSION = 1
 MANIFEST = "recording.json"
 
@@ -27,6 +29,7 @@ class Recording:
         self._arguments = inputs
         self._inputs: dict[str, str] = {}
         self._steps: list[dict[str, Any]] = []
+        self._written: dict[str, str] = {}
         self._remove_earlier()
         (self.folder / "tensors").mkdir(parents=True, exist_ok=True)
 
@@ -46,12 +49,25 @@ class Recording:
         if not self._steps:
             self._inputs = self._save_all(_by_name(self._arguments, taken.inputs))
 
-        file = f"{len(self._steps):02}_{re.sub(r'[^A-Za-z0-9.-]', '_', name)[:120]}{taken.extension}"
-        _replace(self.folder / file, taken.content)
+        file = self._write(_stem_of(len(self._steps), name), taken.extension, taken.content)
         self._steps.append(
             {"name": name, "graph": file, "scopes": taken.scopes, "modules": taken.modules, "weights": weights})
-        manifest = {"format": "fuselens-recording", "version": VERSION, "inputs": self._inputs, "steps": self._steps}
+        manifest = {"format": FORMAT, "version": VERSION, "inputs": self._inputs, "steps": self._steps,
+                    "written": self._written}
         _replace(self.folder / MANIFEST, json.dumps(manifest, indent=1).encode())
+
+    def _write(self, stem: str, ending: str, content: bytes) -> str:
+        """Saves a file, under another name if one of the user's has this one, and returns the name."""
+        digest = hashlib.sha256(content).hexdigest()
+        file, number = stem + ending, 0
+        while os.path.lexists(self.folder / file):
+            if self._written.get(file) == digest or _digest_of(self.folder / file) == digest:
+                return file
+            number += 1
+            file = f"{stem}-{number}{ending}"
+        _replace(self.folder / file, content)
+        self._written[file] = digest
+        return file
 
     def _save_all(self, tensors: Mapping[str, Any]) -> dict[str, str]:
         """A file is named after its content, so a weight is written again only when it changes."""
@@ -64,29 +80,68 @@ class Recording:
                 warnings.warn(f"fuselens cannot save {name}, and will use random values: {error}", stacklevel=3)
                 continue
             ending = ".bf16.npy" if _is_bfloat16(tensor) else ".npy"
-            files[name] = f"tensors/{hashlib.sha256(content.getbuffer()).hexdigest()[:24]}{ending}"
-            if not (self.folder / files[name]).exists():
-                _replace(self.folder / files[name], content.getvalue())
+            stem = f"tensors/{hashlib.sha256(content.getbuffer()).hexdigest()[:24]}"
+            files[name] = self._write(stem, ending, content.getvalue())
         return files
 
     def _remove_earlier(self) -> None:
-        """Removes only what an earlier manifest lists."""
-        if not (self.folder / MANIFEST).exists():
+        """Removes only the files that a recorder wrote, and that nobody has changed since."""
+        path = self.folder / MANIFEST
+        if not os.path.lexists(path):
             return
-        manifest = json.loads((self.folder / MANIFEST).read_text(encoding="utf-8"))
-        files = {MANIFEST, *manifest.get("inputs", {}).values()}
-        for step in manifest["steps"]:
-            files.update([step["graph"], *step.get("weights", {}).values()])
-        for file in files:
-            if (self.folder / file).resolve().is_relative_to(self.folder.resolve()):
-                (self.folder / file).unlink(missing_ok=True)
+        try:
+            text = path.read_text(encoding="utf-8")
+            manifest = json.loads(text)
+            is_own = manifest["format"] == FORMAT and ("written" in manifest or text == json.dumps(manifest, indent=1))
+            written = manifest["written"] if "written" in manifest else _written_without_a_list(manifest)
+        except (ValueError, LookupError, TypeError, AttributeError):
+            is_own = False
+        if not is_own:
+            raise FileExistsError(f"{path} was not written by this recorder; choose another folder, or remove the file")
+        path.unlink()
+        for file, digest in written.items():
+            found = _digest_of(self.folder / file)
+            if found and found.startswith(digest) and (self.folder / file).resolve().is_relative_to(
+                    self.folder.resolve()):
+                (self.folder / file).unlink()
+
+
+def _stem_of(index: int, name: str) -> str:
+    return f"{index:02}_{re.sub(r'[^A-Za-z0-9.-]', '_', name)[:120]}"
+
+
+def _written_without_a_list(manifest: Any) -> dict[str, str]:
+    """The first releases kept no list. Their files go by their names, which for a tensor begin its digest."""
+    written = {}
+    tensors = list(manifest["inputs"].values())
+    for index, step in enumerate(manifest["steps"]):
+        tensors += step["weights"].values()
+        if "scopes" in step and os.path.splitext(step["graph"])[0] == _stem_of(index, step["name"]):
+            written[step["graph"]] = ""
+    for file in tensors:
+        if named := re.fullmatch(r"tensors/([0-9a-f]{24})(\.bf16)?\.npy", file):
+            written[file] = named[1]
+    return written
+
+
+def _digest_of(path: Path) -> str | None:
+    if not path.is_file():
+        return None
+    digest = hashlib.sha256()
+    with path.open("rb") as file:
+        while piece := file.read(1 << 20):
+            digest.update(piece)
+    return digest.hexdigest()
 
 
 def _replace(path: Path, content: bytes) -> None:
     """Atomic, because a window may be watching the folder."""
-    partial = path.with_name(f".{path.name}.tmp")
-    partial.write_bytes(content)
-    partial.replace(path)
+    partial = path.with_name(f".fuselens-{secrets.token_hex(8)}.tmp")
+    try:
+        partial.write_bytes(content)
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
 
 
 def _is_bfloat16(tensor: Any) -> bool:

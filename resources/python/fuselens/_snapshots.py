@@ -1,7 +1,6 @@
 """What is saved of each kind of graph."""
 from __future__ import annotations
 
-import ast
 import sys
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -49,6 +48,8 @@ def _of_onnx(model: Any) -> Snapshot:
 def _of_fx(module: Any) -> Snapshot:
     import torch
 
+    from ._modules import call_of, weights_of
+
     # This prints the graph as it now is, even if the pass has not called recompile(), and with each node's type.
     taken = Snapshot(".py", module.print_readable(print_output=False).encode(), [])
     for node in module.graph.nodes:
@@ -63,20 +64,9 @@ def _of_fx(module: Any) -> Snapshot:
             if isinstance(target, torch.Tensor):
                 taken.weights[node.target] = target
             elif node.op == "call_module" and target is not None:
-                taken.modules[node.target] = _class_of(target)
-                taken.weights.update(target.state_dict(prefix=f"{node.target}."))
+                taken.modules[node.target] = call_of(target)
+                taken.weights.update(weights_of(target, node.target))
     return taken
-
-
-def _class_of(module: Any) -> str:
-    """Only torch's own modules are known to print their settings as arguments."""
-    name = type(module).__name__
-    call = f"{name}({module.extra_repr()})"
-    try:
-        ast.parse(call)
-    except SyntaxError:
-        return name
-    return call if type(module).__module__.startswith("torch.nn.") else name
 
 
 def _of_exported(program: Any) -> Snapshot:
