@@ -6,6 +6,7 @@
 #include "core/base/files.h"
 #include "core/base/output_file.h"
 #include "core/base/wording.h"
+#include "core/editing/renewal.h"
 
 #include <QCommandLineParser>
 #include <fmt/core.h>
@@ -255,7 +256,7 @@ void saveOutput(const Invocation& call, const Graph& graph)
     if (path == "-" && call.json())
         throw Error("the graph and the JSON report cannot both go to standard output");
     const bool namesNoFormat = isStream(path) && !std::filesystem::path(path).has_extension() && !call.has("to");
-    formats::save(graph, path, namesNoFormat ? "flg" : call.value("to"));
+    formats::save(trace::withTypedOutputs(graph), path, namesNoFormat ? "flg" : call.value("to"));
 }
 
 } // namespace fuselens::app

@@ -154,6 +154,24 @@ std::vector<NodeId> respell(const EditSite& site, const ops::Definition& definit
     return ops::insertCall(site.rewriter, definition.name, std::move(call), position);
 }
 
+/// An attribute has a type of its own, which typing 1 for 1.0 must not change.
+void keepFloats(Node& node, const Node& old)
+{
+    for (Argument& argument : node.arguments) {
+        const Attribute* was = argument.name.empty() ? nullptr : findArgument(old.arguments, argument.name.view());
+        if (was != nullptr && was->kind() == Attribute::Kind::Float && argument.value.kind() == Attribute::Kind::Int)
+            argument.value = Attribute::real(*argument.value.asNumber());
+    }
+}
+
+void requireFreeName(Rewriter& rewriter, const std::string& name)
+{
+    if (name.empty())
+        throw Error("A name cannot be empty.");
+    if (rewriter.freshName(name) != name)
+        throw Error(fmt::format("Something else is already called {}.", name));
+}
+
 } // namespace
 
 Step addNode(const EditSite& site)
@@ -199,12 +217,10 @@ Step renameNode(const EditSite& site)
     Node node = site.graph.node(id);
     if (name == old)
         return {};
-    if (name.empty())
-        throw Error("A name cannot be empty.");
+
     if (node.name.empty() && node.results.empty())
         throw Error(fmt::format("{} has no result to name.", old));
-    if (site.rewriter.freshName(name) != name)
-        throw Error(fmt::format("Something else is already called {}.", name));
+    requireFreeName(site.rewriter, name);
 
     if (node.name.empty()) {
         Value value = site.graph.value(node.result());
@@ -215,6 +231,23 @@ Step renameNode(const EditSite& site)
         site.rewriter.update(id, std::move(node));
     }
     return {.summary = fmt::format("Renamed {} to {}.", old, name)};
+}
+
+Step renameResult(const EditSite& site)
+{
+    const Node& node = site.graph.node(site.nodes.front());
+    const std::vector<ValueId>& values = node.kind == NodeKind::Output ? node.operands : node.results;
+    if (site.command.result >= values.size())
+        throw Error(fmt::format("{} has no such result.", nameOf(site.graph, site.nodes.front())));
+    const ValueId id = values[site.command.result];
+    Value value = site.graph.value(id);
+    if (value.name == site.command.text)
+        return {};
+    requireFreeName(site.rewriter, site.command.text);
+    Step step{.summary = fmt::format("Renamed {} to {}.", value.name, site.command.text)};
+    value.name = site.command.text;
+    site.rewriter.update(id, std::move(value));
+    return step;
 }
 
 Step setOperator(const EditSite& site)
@@ -245,6 +278,8 @@ Step setArguments(const EditSite& site)
 {
     const NodeId id = site.nodes.front();
     Node node = withArguments(site.graph, id, site.command.text);
+    if (traitsOf(site.graph).inputsPrecedeAttributes)
+        keepFloats(node, site.graph.node(id));
     if (node == site.graph.node(id))
         return {};
     site.rewriter.update(id, std::move(node));

@@ -17,6 +17,7 @@ struct EditSite {
 // edit_nodes.cpp: what a node is.
 Step addNode(const EditSite& site);
 Step renameNode(const EditSite& site);
+Step renameResult(const EditSite& site);
 Step setOperator(const EditSite& site);
 Step setArguments(const EditSite& site);
 Step setType(const EditSite& site);

@@ -1,10 +1,10 @@
 #include "core/editing/edits.h"
 
-#include "core/analysis/types.h"
 #include "core/base/error.h"
 #include "core/base/wording.h"
 #include "core/diff/difference.h"
 #include "core/editing/edit_verbs.h"
+#include "core/editing/renewal.h"
 #include "core/ir/graph_builder.h"
 #include "core/ir/names.h"
 #include "core/ir/traversal.h"
@@ -26,7 +26,7 @@ struct VerbRow {
 };
 
 /// In the order of EditCommand::Verb.
-constexpr std::array<VerbRow, 15> verbs{{{"add", 0, addNode},
+constexpr std::array<VerbRow, 16> verbs{{{"add", 0, addNode},
                                          {"connect", 2, connectNodes},
                                          {"delete", 1, deleteNodes},
                                          {"bypass", 1, bypassNodes},
@@ -40,33 +40,8 @@ constexpr std::array<VerbRow, 15> verbs{{{"add", 0, addNode},
                                          {"paste", 0, pasteNodes},
                                          {"fuse", 1, fuseNodes},
                                          {"unfuse", 1, unfuseNodes},
-                                         {"set-module", 1, setModule}}};
-
-/// The types that a dump declared describe the graph before the edit, so those that it has made false are renewed.
-void renewAnnotations(Rewriter& rewriter, analysis::Types types, Step& step)
-{
-    const Graph& graph = rewriter.graph();
-    std::vector<bool> renewed(graph.valueCapacity());
-    for (Footprint touched = footprintOf(step.edits);;) {
-        for (const NodeId id : types.update(graph, touched)) {
-            if (!graph.contains(id) || graph.node(id).kind != NodeKind::Call)
-                continue;
-            for (const ValueId result : graph.node(id).results) {
-                if (renewed[result.index] || !contradicts(types.of(result), graph.value(result).type))
-                    continue;
-                renewed[result.index] = true;
-                Value value = graph.value(result);
-                value.type = types.of(result);
-                rewriter.update(result, std::move(value));
-            }
-        }
-        if (!rewriter.hasEdits())
-            return;
-        const Step more = rewriter.commit({});
-        touched = footprintOf(more.edits);
-        step.edits.insert(step.edits.end(), more.edits.begin(), more.edits.end());
-    }
-}
+                                         {"set-module", 1, setModule},
+                                         {"rename-result", 1, renameResult}}};
 
 class CommandAction : public Action {
 public:
@@ -82,7 +57,9 @@ public:
         setArgument(edit, "text", Attribute::text(command_.text));
         setArgument(edit, "result", Attribute::integer(static_cast<std::int64_t>(command_.result)));
         setArgument(edit, "slot", Attribute::integer(static_cast<std::int64_t>(command_.slot)));
-        return {{{Symbol("edit"), savedObject(std::move(edit))}}};
+        // A release that lacks the verb takes the graph instead.
+        return {.fields = {{Symbol("edit"), savedObject(std::move(edit))}},
+                .needsResult = command_.verb > EditCommand::Verb::SetModule};
     }
 
     void perform(Workbench& bench) const override
@@ -97,14 +74,14 @@ public:
                 throw Error(fmt::format("The graph has no node called {} at this Step.", command_.nodes[index].name));
         }
 
+        const Graph before = graph;
         Step step = verb.perform({bench.rewriter, graph, command_, nodes});
         if (!bench.rewriter.hasEdits())
             return;
         if (step.title.empty())
             step.title = step.summary;
         step = bench.rewriter.commit(std::move(step));
-        if (command_.verb != EditCommand::Verb::SetType || graph.node(nodes.front()).kind != NodeKind::Call)
-            renewAnnotations(bench.rewriter, bench.types, step);
+        renewDeclarations(bench, before, step);
         bench.commit(std::move(step));
     }
 

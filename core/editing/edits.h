@@ -38,7 +38,8 @@ struct EditCommand {
         Paste,   ///< `text` is a fragment, which goes in the block of `nodes`, or at the top level.
         Fuse,
         Unfuse,
-        SetModule, ///< `text` is the class and settings of a submodule: "Conv2d(3, 64, kernel_size=7)".
+        SetModule,    ///< `text` is the class and settings of a submodule: "Conv2d(3, 64, kernel_size=7)".
+        RenameResult, ///< Result `result` of nodes[0], or that operand if it is the output, to `text`.
     };
 
     Verb verb = Verb::Add;

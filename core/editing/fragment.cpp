@@ -2,6 +2,7 @@
 
 #include "core/base/error.h"
 #include "core/editing/argument_text.h"
+#include "core/editing/renewal.h"
 #include "core/formats/flg/flg.h"
 #include "core/ir/traversal.h"
 
@@ -128,7 +129,7 @@ Graph extractNodes(const Graph& graph, const analysis::Types& types, const std::
         }
     }
     rewriter.insert(std::move(output), extracted.end());
-    return extracted;
+    return withTypedOutputs(std::move(extracted));
 }
 
 std::string fragmentOf(const Graph& graph, const std::vector<NodeId>& nodes)

@@ -5,6 +5,7 @@
 #include "core/ir/dialect.h"
 #include "core/ir/traversal.h"
 #include "core/lint/definitions.h"
+#include "core/lint/model_rules.h"
 #include "core/lint/name_index.h"
 
 #include <algorithm>
@@ -145,6 +146,8 @@ private:
             checkJit2017(subject_, id, found);
         if (found.empty())
             checkTypes(subject_, id, found);
+        if (std::ranges::none_of(found, &Finding::isError))
+            checkModel(subject_, id, found);
         checkDtypeTable(subject_, id, found);
         checkLiveness(subject_, id, found);
         return found;

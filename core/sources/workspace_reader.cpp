@@ -1,6 +1,9 @@
 #include "core/base/error.h"
 #include "core/base/limits.h"
 #include "core/formats/flg/flg.h"
+#include "core/ir/graph_builder.h"
+#include "core/ir/tensor_data.h"
+#include "core/ir/traversal.h"
 #include "core/lint/dtypes/dtype_table.h"
 #include "core/sources/stages.h"
 #include "core/sources/workspace.h"
@@ -55,13 +58,29 @@ Stage restorePassStage(std::string name, const SavedStage& saved)
 const std::map<std::string, Stage (*)(std::string, const SavedStage&)> restorers{
     {"dump", restoreDumpStage}, {"external", restoreExternalStage}, {"edit", restoreEditStage}};
 
+/// Less what edits only keep up to date, which a later release may do more of.
+Graph withoutAnnotations(const Graph& graph)
+{
+    GraphBuilder builder(graph);
+    for (const NodeId id : allNodes(graph)) {
+        for (const ValueId result : graph.node(id).results) {
+            if (Value value = graph.value(result); graph.node(id).kind == NodeKind::Call && value.type.isKnown()) {
+                value.type = {};
+                builder.update(result, std::move(value));
+            }
+        }
+    }
+    builder.update(Graph::root, Block{});
+    return std::move(builder).finish();
+}
+
 /// Their ids may differ.
 bool sameProgram(const Graph& a, const Graph& b, const Progress& progress)
 {
     formats::FlgLinks first, second;
-    const auto sameCells = [](const Tensor& x, const Tensor& y) { return x.bytes() == y.bytes(); };
-    return formats::writeFlg(a, first, progress) == formats::writeFlg(b, second, progress)
-        && std::ranges::equal(first.held, second.held, sameCells);
+    return formats::writeFlg(withoutAnnotations(a), first, progress)
+        == formats::writeFlg(withoutAnnotations(b), second, progress)
+        && std::ranges::equal(first.held, second.held, haveSameBytes);
 }
 
 QJsonObject parse(const std::string& bytes)

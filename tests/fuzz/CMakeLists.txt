@@ -19,9 +19,11 @@ target_link_libraries(formats PUBLIC fmt::fmt Qt6::Core ZLIB::ZLIB PkgConfig::Zi
 target_precompile_headers(formats PRIVATE <algorithm> <filesystem> <functional> <map> <memory> <optional> <set> <string>
     <unordered_map> <unordered_set> <variant> <vector> <fmt/core.h>)
 
+add_subdirectory(${root}/resources resources)
+
 file(GLOB targets CONFIGURE_DEPENDS fuzz_*.cpp)
 foreach(source IN LISTS targets)
     cmake_path(GET source STEM name)
     add_executable(${name} ${source})
-    target_link_libraries(${name} PRIVATE formats)
+    target_link_libraries(${name} PRIVATE formats fuselens_resources)
 endforeach()

@@ -2,6 +2,7 @@
 #include "core/base/limits.h"
 #include "core/formats/onnx/attributes.h"
 #include "core/formats/onnx/onnx.h"
+#include "core/formats/onnx/opsets.h"
 #include "core/formats/places.h"
 #include "core/formats/text/strings.h"
 #include "core/formats/value_table.h"
@@ -66,9 +67,14 @@ public:
             functions_[functionKey(function.domain(), function.name(),
                                    newFields(function, NewField::FunctionOverload))] = &function;
         GraphInfo info{.dialect = Dialect::Onnx, .name = model.graph().name()};
-        for (const auto& opset : model.opset_import()) {
-            const Symbol domain(opset.domain().empty() ? defaultDomain : opset.domain());
-            info.opsets.push_back({domain, Attribute::integer(opset.version())});
+        for (const auto& opset : model.opset_import())
+            info.opsets.push_back({Symbol(domainOf(opset)), Attribute::integer(opset.version())});
+        // A function may use a domain that the model itself does not import.
+        for (const onnx::FunctionProto& function : model.functions()) {
+            for (const auto& opset : function.opset_import()) {
+                if (const Symbol domain(domainOf(opset)); findArgument(info.opsets, domain.view()) == nullptr)
+                    info.opsets.push_back({domain, Attribute::integer(opset.version())});
+            }
         }
         // Models from before opsets existed use the first.
         if (info.opsets.empty() && !cutShort)

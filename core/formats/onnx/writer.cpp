@@ -1,6 +1,8 @@
 #include "core/base/error.h"
 #include "core/formats/onnx/attributes.h"
 #include "core/formats/onnx/onnx.h"
+#include "core/formats/onnx/opsets.h"
+#include "core/formats/onnx/schemas.h"
 #include "core/formats/text/strings.h"
 #include "core/ir/names.h"
 #include "core/ir/traversal.h"
@@ -19,45 +21,36 @@ namespace {
 
 using Nodes = google::protobuf::RepeatedPtrField<onnx::NodeProto>;
 using ValueInfos = google::protobuf::RepeatedPtrField<onnx::ValueInfoProto>;
-using Opsets = google::protobuf::RepeatedPtrField<onnx::OperatorSetIdProto>;
 
-constexpr int firstIrWithFunctions = 8;
 constexpr int firstIrWithUnlistedInitializers = 4;
 
 /// Sets the type unless the remainder holds one that says more and is still true.
 void fillType(const Type& type, onnx::ValueInfoProto& info)
 {
-    if (info.has_type() && !contradicts(typeOf(info.type()), type))
+    const Type kept = typeOf(info.type());
+    const bool hasOpenSizes = type.isTensor() && type.shape && !type.staticShape();
+    if (info.has_type() && !contradicts(kept, type) && (!hasOpenSizes || kept == type))
         return;
     if (onnx::TypeProto proto = protoOf(type); proto.value_case() != onnx::TypeProto::VALUE_NOT_SET)
         *info.mutable_type() = std::move(proto);
 }
 
-void importDomain(Opsets& opsets, std::string_view domain, std::int64_t version)
+onnx::ModelProto remainderOf(const Graph& graph)
 {
-    const auto found = std::find_if(opsets.begin(), opsets.end(), [&](const onnx::OperatorSetIdProto& opset) {
-        return opset.domain() == domain || (opset.domain().empty() && domain == defaultDomain);
-    });
-    if (found != opsets.end())
-        return;
-    auto& opset = *opsets.Add();
-    opset.set_domain(std::string(domain == defaultDomain ? "" : domain));
-    opset.set_version(version);
+    onnx::ModelProto model;
+    restoreRemainder(graph.info().declared, model);
+    return model;
 }
 
 class Writer {
 public:
-    Writer(const Graph& graph, const std::string& path) : graph_(graph), tensors_(graph, path), fresh_(graph) {}
+    Writer(const Graph& graph, const std::string& path)
+        : graph_(graph), tensors_(graph, path), fresh_(graph), model_(remainderOf(graph)), imports_(graph, model_)
+    {
+    }
 
     std::string write() &&
     {
-        restoreRemainder(graph_.info().declared, model_);
-        if (!model_.has_ir_version()) {
-            model_.set_ir_version(firstIrWithFunctions);
-            model_.set_producer_name("fuselens");
-        }
-        if (model_.ir_version() > 2 || !model_.opset_import().empty())
-            writeOpsets();
         for (const onnx::FunctionProto& function : model_.functions())
             fresh_.reserve(function.name());
 
@@ -71,14 +64,6 @@ public:
     }
 
 private:
-    void writeOpsets()
-    {
-        for (const Argument& opset : graph_.info().opsets) {
-            const std::int64_t version = opset.value.asInt().value_or(1);
-            importDomain(*model_.mutable_opset_import(), opset.name.view(), version);
-        }
-    }
-
     const std::string& nameOfValue(ValueId value) const { return graph_.value(value).name; }
 
     void writeGraph(BlockId block, onnx::GraphProto& proto)
@@ -221,8 +206,9 @@ private:
         return output ? graph_.node(output).operands : std::vector<ValueId>();
     }
 
-    static void addIdentity(const std::string& from, const std::string& to, Nodes& nodes)
+    void addIdentity(const std::string& from, const std::string& to, Nodes& nodes)
     {
+        imports_.use(defaultDomain);
         onnx::NodeProto& node = *nodes.Add();
         node.set_op_type("Identity");
         node.add_input(from);
@@ -255,6 +241,7 @@ private:
         proto.set_op_type(std::string(divider == nowhere ? op : op.substr(divider + 2)));
         if (divider != nowhere)
             proto.set_domain(std::string(op.substr(0, divider)));
+        imports_.use(divider == nowhere ? defaultDomain : op.substr(0, divider));
         for (const Argument& argument : node.arguments) {
             if (!argument.name.empty())
                 continue;
@@ -298,7 +285,9 @@ private:
         if (const Attribute* value = findArgument(node.arguments, attribute.name())) {
             if (value->isNone())
                 return;
-            fillAttribute(value == node.storedValue() ? asTensor(*value) : *value, attribute, tensors_);
+            fillAttribute(value == node.storedValue() ? asTensor(*value)
+                                                      : asOnnxAttribute(graph_, node, attribute.name(), *value),
+                          attribute, tensors_);
             *proto.add_attribute() = std::move(attribute);
             return;
         }
@@ -317,7 +306,7 @@ private:
     bool isAsDefined(const Node& node) const
     {
         const BlockId body = node.bodies.front();
-        if (node.form != Form::Subroutine)
+        if (imports_.definitionOf(node) == nullptr)
             return false;
         if (const Attribute* listing = findArgument(graph_.block(body).declared, listingKey))
             return listing->asText() == listingOf(graph_, body);
@@ -327,17 +316,12 @@ private:
 
     void writeCall(const Node& node, onnx::NodeProto& proto)
     {
-        constexpr std::string_view domain = "fuselens";
-        model_.set_ir_version(std::max<std::int64_t>(model_.ir_version(), firstIrWithFunctions));
-        writeOpsets();
-        importDomain(*model_.mutable_opset_import(), domain, 1);
-
         onnx::FunctionProto function = functionOf(node.bodies.front());
         std::string stem(node.op.empty() ? "fused" : node.op.view().substr(node.op.view().rfind(':') + 1));
         std::ranges::replace_if(stem, [](char c) { return !isNameCharacter(c); }, '_');
         function.set_name(fresh_.take(stem));
-        function.set_domain(std::string(domain));
-        *function.mutable_opset_import() = model_.opset_import();
+        function.set_domain("fuselens");
+        imports_.fill(function, node);
 
         proto.set_op_type(function.name());
         proto.set_domain(function.domain());
@@ -377,6 +361,7 @@ private:
     TensorWriter tensors_;
     FreshNames fresh_;
     onnx::ModelProto model_;
+    OpsetImports imports_;
 };
 
 } // namespace
