@@ -4,6 +4,7 @@
 #include "core/ir/dialect.h"
 #include "core/ir/traversal.h"
 #include "core/ops/args.h"
+#include "core/ops/autocast.h"
 
 #include <algorithm>
 #include <set>
@@ -264,7 +265,8 @@ private:
     void inferMemoised(NodeId id, const Node& node)
     {
         bool inOrder = true;
-        bool plain = node.form <= Form::Method && node.bodies.empty() && node.results.size() == 1;
+        bool plain = node.form <= Form::Method && node.bodies.empty() && node.results.size() == 1
+            && findArgument(node.declared, ops::autocastKey) == nullptr;
         operands_.clear();
         for (const ValueId operand : node.operands) {
             const SharedValue& facts = types_.values_[operand.index];

@@ -35,7 +35,7 @@ std::optional<std::int64_t> integerOf(std::string_view word)
 } // namespace
 
 std::optional<Tensor> tensorOfWords(DType dtype, const Tensor::Extents& shape,
-                                    const std::vector<std::string_view>& words, double scale)
+                                    const std::vector<std::string_view>& words)
 {
     if (!isPlain(dtype) || Tensor::elided(dtype, shape).cellCount() != static_cast<std::int64_t>(words.size()))
         return std::nullopt;
@@ -45,10 +45,10 @@ std::optional<Tensor> tensorOfWords(DType dtype, const Tensor::Extents& shape,
     };
     for (const std::string_view word : words) {
         if (const auto real = parseReal(word); real && dtype == DType::F32)
-            append(static_cast<float>(*real * scale));
+            append(static_cast<float>(*real));
         else if (real && dtype == DType::F64)
-            append(*real * scale);
-        else if (const auto integer = integerOf(word); integer && isInteger(dtype) && scale == 1)
+            append(*real);
+        else if (const auto integer = integerOf(word); integer && isInteger(dtype))
             append(*integer);
         else if (integer && dtype == DType::Bool)
             append(std::int64_t{*integer != 0});

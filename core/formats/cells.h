@@ -12,7 +12,7 @@ namespace fuselens::formats {
 
 /// Nothing if a word is no number, the count does not fit the shape, or the dtype is not a plain one.
 std::optional<Tensor> tensorOfWords(DType dtype, const Tensor::Extents& shape,
-                                    const std::vector<std::string_view>& words, double scale = 1);
+                                    const std::vector<std::string_view>& words);
 /// Each reads back exactly. Nothing if the tensor is elided or its dtype is not a plain one.
 std::optional<std::vector<std::string>> wordsOf(const Tensor& tensor);
 

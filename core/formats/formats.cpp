@@ -11,7 +11,9 @@
 #include "core/formats/gzip.h"
 #include "core/formats/jit/jit.h"
 #include "core/formats/onnx/onnx.h"
+#include "core/formats/onnx_text/onnx_text.h"
 #include "core/formats/pt2/pt2.h"
+#include "core/formats/text/notebook.h"
 #include "core/formats/text/pasted_text.h"
 
 #include <fmt/core.h>
@@ -24,8 +26,8 @@ namespace fuselens::formats {
 
 namespace {
 
-constexpr void (*textReaders[])(TextDump&) = {fx::readPython, fx::readGraphText, fx::readTabular, jit::read,
-                                              concrete::read};
+constexpr void (*textReaders[])(TextDump&) = {fx::readPython, fx::readGraphText, fx::readTabular,
+                                              jit::read,      concrete::read,    onnx_text::read};
 
 struct Writer {
     std::string_view format;
@@ -53,8 +55,11 @@ const Writer& writerFor(const Graph& graph, std::string_view format)
 {
     const std::string_view own = nameOf(graph.dialect());
     const auto* const writer = std::ranges::find(writers, format == "source" ? own : format, &Writer::format);
-    if (writer != std::end(writers) && suits(*writer, graph.dialect()))
+    if (writer != std::end(writers) && suits(*writer, graph.dialect())) {
+        if (writer->format == "onnx")
+            onnx_text::requireTensorValues(graph);
         return *writer;
+    }
     if (writer != std::end(writers) || format == "pt2")
         throw Error(
             fmt::format("cannot convert {0} to {1}: this graph can be written as {0}, flg or dot", own, format));
@@ -93,18 +98,38 @@ bool isTooMuchText(const std::string& path)
     return !isGzip(head) && !looksLikeZip(head) && !looksLikeOnnx(head);
 }
 
+Dump readPlainText(std::string text, const Progress& progress)
+{
+    std::vector<Passage> passages = passagesOf(std::move(text));
+    TextDump dump({}, progress);
+    for (Passage& passage : passages) {
+        blankLinePrefixes(passage.text);
+        if (passages.size() == 1 && looksLikeFlg(passage.text))
+            return {"flg", {{{}, 1, readFlg(passage.text, {}, progress)}}, {}};
+        undoDoubleSpacing(passage);
+        dump.turnTo(passage);
+        for (const auto read : textReaders)
+            read(dump);
+    }
+    return std::move(dump).finish();
+}
+
 Dump readText(std::string bytes, const Progress& progress)
 {
     if (bytes.size() > limits::textBytes)
         throw Error(tooMuchText);
     std::string text = plainText(std::move(bytes));
-    blankLinePrefixes(text);
-    if (looksLikeFlg(text))
-        return {"flg", {{{}, 1, readFlg(text, {}, progress)}}, {}};
-    TextDump dump(text, progress);
-    for (const auto read : textReaders)
-        read(dump);
-    return std::move(dump).finish();
+    std::optional<std::string> outputs = notebookOutputs(text);
+    if (!outputs)
+        return readPlainText(std::move(text), progress);
+    try {
+        return readPlainText(plainText(std::move(*outputs)), progress);
+    } catch (const Error& error) {
+        // These lines are not the file's, so they must not pass for a place in it.
+        const int line = error.location().line;
+        throw Error(fmt::format("{} the notebook's outputs: {}", line > 0 ? fmt::format("at line {} of", line) : "in",
+                                error.cause()));
+    }
 }
 
 Dump readContent(std::string bytes, const std::string& path, const Progress& progress)
@@ -170,7 +195,7 @@ void save(const Graph& graph, const std::string& path, std::string_view format)
 
 std::vector<FileKind> readableKinds()
 {
-    return {{"Text dump or log", {".txt", ".py", ".log", ".ir", ".expect", ".gz"}, {}},
+    return {{"Text dump or log", {".txt", ".py", ".log", ".ir", ".expect", ".ipynb", ".gz"}, {}},
             {"ONNX model", {".onnx"}, "onnx"},
             {"Exported program", {".pt2"}, {}},
             {"Fuselens graph", {".flg"}, "flg"}};

@@ -6,6 +6,7 @@
 #include "core/ops/array/layout.h"
 #include "core/ops/refusals.h"
 #include "core/ops/result_layout.h"
+#include "core/ops/autocast.h"
 #include "core/ops/spelling.h"
 
 #include <fmt/core.h>
@@ -29,6 +30,7 @@ Data argumentsOf(const Call& call, const std::function<Datum(ValueId)>& datumOf)
             throw Unevaluable(fmt::format("the dump does not show the module's {}", call.schemaName(i)));
         arguments.push_back(argument != nullptr ? Datum::of(*argument, operand) : Datum());
     }
+    applyAutocast(call, arguments);
     return arguments;
 }
 

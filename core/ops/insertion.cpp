@@ -3,6 +3,7 @@
 #include "core/base/error.h"
 #include "core/base/text.h"
 #include "core/ir/dialect.h"
+#include "core/ops/autocast.h"
 #include "core/ops/cells.h"
 #include "core/ops/spelling.h"
 
@@ -229,7 +230,11 @@ private:
             tensorOf(numberType_ != DType::Unknown ? numberType_ : natural, {}, {*value.asNumber()}));
     }
 
-    void add(Node node) { note(rewriter_.insert(std::move(node), position_)); }
+    void add(Node node)
+    {
+        inheritAutocast(rewriter_.graph(), position_, node);
+        note(rewriter_.insert(std::move(node), position_));
+    }
 
     void note(NodeId id)
     {

@@ -37,6 +37,8 @@ const std::vector<Prefix>& prefixes()
         {"torch._C._nn.", {"torch"}},
         {"torch._C._linalg.", {"torch"}},
         {"torch._C._special.", {"torch"}},
+        {"torch._C._set_", {"torch"}, false, "_set_"},
+        {"torch.amp.autocast_mode.", {"torch"}},
         {"torch.", {"torch"}},
         {"executorch.exir.dialects.edge._ops.aten.", {"torch"}, true},
         {"executorch.exir.dialects.edge._ops.dim_order_ops.", {"torch"}, true},

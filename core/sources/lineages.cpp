@@ -1,5 +1,6 @@
 #include "core/sources/lineages.h"
 
+#include "core/formats/text/passages.h"
 #include "core/ir/dialect.h"
 #include "core/ir/names.h"
 #include "core/ir/traversal.h"
@@ -109,7 +110,7 @@ std::vector<std::vector<std::size_t>> sortIntoLineages(const std::vector<formats
         progress.report(index, graphs.size());
         const Graph& graph = graphs[index].graph;
         Sources sources = sourcesOf(graph);
-        std::string signature = signatureOf(graph);
+        std::string signature = signatureOf(graph).append(formats::processOfTitle(graphs[index].title));
         const Phase phase = phaseOf(graph, graphs[index].title);
         if (phase == Phase::Joint || phase == Phase::Backward)
             signature += phase == Phase::Joint ? " joint" : " backward";

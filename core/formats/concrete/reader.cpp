@@ -1,19 +1,42 @@
-#include "core/formats/cells.h"
 #include "core/formats/concrete/concrete.h"
+#include "core/formats/concrete/expression.h"
 #include "core/formats/fx/annotations.h"
-#include "core/formats/text/literal_parser.h"
 
 #include <algorithm>
 #include <map>
+
+#include <fmt/core.h>
 
 namespace fuselens::formats::concrete {
 
 namespace {
 
+/// Where the type begins in a line, or else the bounds, the tag or the source, which stand apart from the expression.
+std::size_t lengthOfExpression(std::string_view text)
+{
+    if (const std::size_t type = std::min(text.find("# Encrypted"), text.find("# Clear")); type != nowhere)
+        return type;
+    const std::size_t limit = std::min({text.find('#'), text.find("∈"), text.find(" @ "), text.size()});
+    const std::size_t bracket = text.substr(0, limit).find_last_of(")]");
+    return std::min(limit, text.find("  ", bracket == nowhere ? 0 : bracket));
+}
+
+/// With no types to go by, the first node must be one that Concrete could print first, above another or `return`.
+bool opensUntypedGraph(Scanner scanner)
+{
+    const std::string_view rest = after(scanner.line(), " = ");
+    if (!needsNoOperands(trimmed(rest.substr(0, lengthOfExpression(rest)))))
+        return false;
+    scanner.nextLine();
+    scanner.skipSpace();
+    return scanner.sees("%1 = ") || scanner.sees("return %") || scanner.sees("^");
+}
+
 bool opensGraph(Scanner scanner)
 {
     const std::string_view line = scanner.line();
-    if (!line.starts_with("%0 = ") || (!contains(line, "# Encrypted") && !contains(line, "# Clear")))
+    if (!line.starts_with("%0 = ")
+        || (!contains(line, "# Encrypted") && !contains(line, "# Clear") && !opensUntypedGraph(scanner)))
         return false;
     // A subgraph's own %0 comes below its heading.
     for (int distance = 0; distance < 3 && scanner.previousLine(); ++distance) {
@@ -21,16 +44,6 @@ bool opensGraph(Scanner scanner)
             return !(above.starts_with('%') && above.ends_with("):"));
     }
     return true;
-}
-
-/// A number, or an array of them as NumPy prints it.
-bool isNumeric(std::string_view text)
-{
-    return contains(text, " ... ")
-        ? text.starts_with('[') && text.ends_with(']')
-        : !text.empty() && std::ranges::all_of(wordsIn(text, "[], "), [](std::string_view word) {
-              return parseReal(word) || isOneOf(word, "True False");
-          });
 }
 
 /// EncryptedTensor<uint3, shape=(2, 2)>
@@ -84,28 +97,28 @@ private:
         scanner_.requireDepth(depth);
         ValueTable values(builder_);
         Callers callers;
+        bool inHighlight = false;
         for (; !builder_.graph().output(block); scanner_.nextLine()) {
             dump_.report(scanner_);
             scanner_.skipSpace();
             Scanner line = scanner_.within(scanner_.line());
+            // Concrete's error messages put carets and reasons under a node, and then the place in the user's program.
+            inHighlight = line.sees("^") || (inHighlight && !line.atEnd() && !line.sees("%") && !line.sees("return"));
             if (line.eatWord("return"))
                 readReturn(line, values, block);
-            else if (!line.sees("^") && !pointsAtLineAbove(line))
+            else if (!inHighlight)
                 readNode(line, values, block, callers);
         }
         if (callers.empty())
             return;
+        if (scanner_.sees("^")) {
+            while (!scanner_.line().empty())
+                scanner_.nextLine();
+        }
         scanner_.skipSpace();
         scanner_.expect("Subgraphs:");
         while (!callers.empty())
             readSubgraph(callers, depth);
-    }
-
-    /// Concrete's error messages put carets and a reason under a node, and then the place in the user's program.
-    bool pointsAtLineAbove(Scanner line) const
-    {
-        Scanner above = scanner_;
-        return !line.atEnd() && !line.sees("%") && above.previousLine() && above.sees("^");
     }
 
     void readSubgraph(Callers& callers, std::size_t depth)
@@ -154,13 +167,24 @@ private:
             names.push_back(line.expectName("the node's number", "."));
         } while (line.eat(","));
         line.expect("=");
-        const std::string_view expression = line.balanced("#");
-        line.expect("#");
+        line.skipBlanks();
+        const std::size_t length = lengthOfExpression(line.rest());
+        const std::string_view expression = trimmed(line.rest().substr(0, length));
+        line.skip(length);
         std::vector<Type> types;
-        for (; types.size() < names.size(); line.eat(","))
+        for (const bool isTyped = line.eat("#"); isTyped && types.size() < names.size(); line.eat(","))
             types.push_back(readType(line));
+        types.resize(names.size());
 
         Node node = readExpression(line.within(expression), values, types.front());
+        if (findArgument(node.declared, shortenedKey) != nullptr) {
+            eraseArgument(node.declared, shortenedKey);
+            setArgument(node.arguments, shortenedKey, Attribute::integer(shortened_[expression]++));
+            if (node.op == "array")
+                dump_.addNotice(fmt::format("The text leaves out operands of %{}, so their edges are missing. A larger "
+                                            "maximum_constant_length prints them.",
+                                            names.front()));
+        }
         readRemarks(line.rest(), node);
         for (std::size_t i = 0; i < names.size(); ++i)
             node.results.push_back(values.define(names[i], std::move(types[i])));
@@ -181,51 +205,13 @@ private:
             node.source = Symbol(last);
     }
 
-    static Node readExpression(Scanner text, ValueTable& values, const Type& type)
-    {
-        Node node;
-        LiteralParser parser(text, LiteralParser::Style::Percent, values, node);
-        const std::string_view whole = text.rest();
-        if (const bool assigns = text.eat("("); text.sees("%")) {
-            node.op = Symbol(assigns ? "assign.static" : "index.static");
-            node.arguments.push_back({{}, parser.atom()});
-            text.expect("[");
-            node.arguments.push_back({{}, parser.subscript()});
-            if (assigns) {
-                text.expect("=");
-                node.arguments.push_back({{}, parser.item()});
-                text.expect(")");
-            }
-        } else if (isIdentifier(whole) && !isOneOf(whole, "True False inf nan")) {
-            return {.kind = NodeKind::Input, .name = std::string(whole)};
-        } else if (isIdentifier(whole.substr(0, 1)) && whole.ends_with(')')) {
-            node.op = Symbol(text.balanced("("));
-            text.expect("(");
-            parser.items(node.arguments, ")");
-        } else {
-            if (!isNumeric(whole) || !type.staticShape())
-                text.fail("an input, a constant of known shape or a call");
-            return {.kind = NodeKind::Constant,
-                    .arguments = {{Symbol("value"), Attribute::tensor(constantOf(whole, type))}},
-                    .declared = {{Symbol(printedKey), Attribute::text(std::string(whole))}}};
-        }
-        text.endLine();
-        return node;
-    }
-
     TextDump& dump_;
     Scanner& scanner_;
     GraphBuilder builder_{GraphInfo{Dialect::Concrete}};
+    std::map<std::string_view, std::int64_t> shortened_; ///< How often each shortened expression has been met.
 };
 
 } // namespace
-
-Tensor constantOf(std::string_view text, const Type& type)
-{
-    const Tensor::Extents shape = type.staticShape().value_or(Tensor::Extents());
-    const auto tensor = contains(text, "...") ? std::nullopt : tensorOfWords(type.dtype, shape, wordsIn(text, "[], "));
-    return tensor ? *tensor : Tensor::elided(type.dtype, shape);
-}
 
 void read(TextDump& dump)
 {

@@ -50,8 +50,29 @@ std::string tensorText(const Tensor& tensor)
     return text;
 }
 
+/// A lookup table as NumPy prints it.
+std::optional<std::string> tableText(const Attribute& table)
+{
+    const auto entries = table.kind() == Attribute::Kind::List ? table.asIntegers() : std::nullopt;
+    if (!entries)
+        return std::nullopt;
+    std::string text;
+    for (const std::int64_t entry : *entries)
+        appendItem(text, std::to_string(entry), " ");
+    return "[" + text + "]";
+}
+
+/// Whether it is a list of numbers that Concrete printed without its middle.
+bool isCut(const Attribute& value)
+{
+    const std::string_view word = value.kind() == Attribute::Kind::Word ? value.word().view() : "";
+    return contains(word, " ... ") && word.find_first_not_of("0123456789+-e.,()[] ") == nowhere;
+}
+
 std::string plainName(std::string_view text)
 {
+    if (text == "<lambda>")
+        return std::string(text);
     std::string name(text);
     std::ranges::replace_if(name, [](char c) { return !isNameCharacter(c) && c != '.'; }, '_');
     return isIdentifier(name.substr(0, 1)) ? name : fmt::format("_{}", name);
@@ -66,6 +87,7 @@ public:
             for (const ValueId result : graph.node(id).results)
                 reference(result);
         }
+        isUntyped_ = wasPrintedWithoutTypes();
     }
 
     void write(const std::string& indent, std::string& text)
@@ -80,9 +102,10 @@ public:
             nameWidth = std::max(nameWidth, std::min(row.names.size(), widestAligned));
             expressionWidth = std::max(expressionWidth, std::min(row.expression.size(), widestAligned));
         }
-        for (const Row& row : rows)
-            text += fmt::format("{}{:>{}} = {:<{}}        # {}\n", indent, row.names, nameWidth, row.expression,
-                                expressionWidth, row.types);
+        for (const Row& row : rows) {
+            const std::string line = fmt::format("{:<{}}        {}", row.expression, expressionWidth, row.types);
+            text += fmt::format("{}{:>{}} = {}\n", indent, row.names, nameWidth, trimmed(line));
+        }
         if (const NodeId output = graph_.output(block_)) {
             std::string values;
             for (const ValueId value : graph_.node(output).operands)
@@ -98,6 +121,20 @@ private:
         NodeId node;
         std::string names, expression, types;
     };
+
+    /// Such a graph is known by its first lines: an input or a constant, and then another node.
+    bool wasPrintedWithoutTypes() const
+    {
+        std::size_t count = 0;
+        for (const NodeId id : graph_.nodes(block_)) {
+            const Node& node = graph_.node(id);
+            if (node.kind != NodeKind::Output
+                && (node.results.size() != 1 || graph_.value(node.result()).type.isKnown()
+                    || (count++ == 0 && node.kind == NodeKind::Call)))
+                return false;
+        }
+        return count > 1;
+    }
 
     void writeSubgraphs(const std::vector<Row>& rows, const std::string& indent, std::string& text) const
     {
@@ -129,6 +166,7 @@ private:
             appendItem(row.names, reference(result));
             appendItem(row.types, typeText(typeOf(node, result)));
         }
+        row.types = isUntyped_ ? "" : "# " + row.types;
         if (const Attribute* remarks = findArgument(node.declared, "remarks"))
             row.types += "        " + oneLine(remarks->asText().value_or(""));
         return row;
@@ -158,9 +196,18 @@ private:
         const LiteralWriter literal{[&](const Attribute& part) -> std::optional<std::string> {
             if (const auto slot = part.asSlot())
                 return reference(node.operands.at(*slot));
-            return std::nullopt;
+            if (isCut(part))
+                return part.word().str();
+            return node.op == "tlu" ? tableText(part) : std::nullopt;
         }};
-        const Arguments& arguments = node.arguments;
+        const Arguments arguments = printedArguments(node);
+        const bool takesValues = std::ranges::all_of(
+            arguments, [](const Argument& argument) { return argument.name.empty() && argument.value.asSlot(); });
+        if (node.op == "where" && arguments.size() == 3 && takesValues && findArgument(node.declared, conditionalKey))
+            return fmt::format("{} if {} else {}", literal(arguments[1].value), literal(arguments[0].value),
+                               literal(arguments[2].value));
+        if (node.op == "extract_bit_pattern" && arguments.size() == 2 && arguments[0].value.asSlot())
+            return fmt::format("bits({})[{}]", literal(arguments[0].value), indexText(arguments[1].value, literal));
         if (node.op == "index.static" && arguments.size() == 2 && arguments[0].value.asSlot())
             return fmt::format("{}[{}]", literal(arguments[0].value), indexText(arguments[1].value, literal));
         if (node.op == "assign.static" && arguments.size() == 3 && arguments[0].value.asSlot())
@@ -171,6 +218,20 @@ private:
             : node.form == Form::Group           ? "fused.group"
                                                  : "fused.pattern." + plainName(node.op.view());
         return fmt::format("{}({})", op, literal.items(arguments));
+    }
+
+    /// Without those that the reader adds, where it would add them again.
+    Arguments printedArguments(const Node& node) const
+    {
+        Arguments arguments = node.arguments;
+        if (std::ranges::any_of(arguments,
+                                [](const Argument& each) { return !each.name.empty() && isCut(each.value); }))
+            eraseArgument(arguments, shortenedKey);
+        const Attribute* dtype = findArgument(arguments, "dtype");
+        if (dtype != nullptr && findArgument(node.declared, bareCastKey) != nullptr
+            && dtype->asText() == infoOf(graph_.value(node.result()).type.dtype).torchName)
+            eraseArgument(arguments, "dtype");
+        return arguments;
     }
 
     static std::string indexText(const Attribute& index, const LiteralWriter& literal)
@@ -202,6 +263,7 @@ private:
 
     const Graph& graph_;
     BlockId block_;
+    bool isUntyped_ = false;
     std::unordered_map<ValueId, std::string> numbers_;
 };
 

@@ -1,13 +1,18 @@
 // The two forms that list each node's opcode, target, args and kwargs: str(graph) and print_tabular().
 
 #include "core/formats/fx/annotations.h"
+#include "core/formats/fx/autocast.h"
 #include "core/formats/fx/fx.h"
 #include "core/formats/fx/scopes.h"
 #include "core/formats/fx/spellings.h"
 #include "core/formats/text/literal_parser.h"
+#include "core/ir/names.h"
+#include "core/ir/traversal.h"
 
 #include <array>
 #include <utility>
+
+#include <fmt/core.h>
 
 namespace fuselens::formats::fx {
 
@@ -74,6 +79,8 @@ public:
     }
 
 private:
+    const Graph& graph() const { return builder_.graph(); }
+
     Graph readLines(TextDump::Opening opening, void (ListingReader::*readLine)()) &&
     {
         try {
@@ -88,6 +95,7 @@ private:
             dump_.acceptAsCutShort(error, opening, builder_);
         }
         assignScopes(builder_);
+        markAutocast(builder_);
         return std::move(builder_).finish();
     }
 
@@ -101,17 +109,65 @@ private:
     void graphLine()
     {
         Scanner line = scanner_.within(scanner_.line());
+        // ExecuTorch's error messages point at the node that failed.
+        const bool isMarked = line.eat("-->");
         if (line.eatWord("return")) {
             Node node{.kind = NodeKind::Output};
             if (line.peek() == '\n')
                 line.fail("what the graph returns");
-            node.arguments.push_back({{}, LiteralParser(line, Style::Python, values_, node).item()});
+            node.arguments.push_back({{}, LiteralParser(line, Style::Python, *values_, node).item()});
             line.endLine();
-            builder_.append(std::move(node));
+            builder_.append(std::move(node), block_);
+        } else if (line.sees("backend_id:") && last_ && graph().node(last_).kind == NodeKind::Parameter) {
+            return delegate();
         } else {
             graphNode(line);
+            if (isMarked)
+                dump_.addNotice(fmt::format("The dump points at the node {}.", nameOf(graph(), last_)));
         }
         scanner_.nextLine();
+    }
+
+    /// ExecuTorch prints a delegate's backend and graph below the get_attr that names it.
+    void delegate()
+    {
+        scanner_.requireDepth(++depth_);
+        Node owner = graph().node(last_);
+        setArgument(owner.declared, "backend", Attribute::text(std::string(trimmed(after(scanner_.line(), ":")))));
+        scanner_.nextLine();
+        scanner_.skipSpace();
+        scanner_.expect("lowered graph():");
+        const BlockId body = builder_.addBlock({owner.op, true});
+        owner.bodies = {body};
+        builder_.update(std::exchange(last_, {}), std::move(owner));
+
+        ValueTable inner(builder_);
+        ValueTable* const outerValues = std::exchange(values_, &inner);
+        const BlockId outerBlock = std::exchange(block_, body);
+        while (!graph().output(body)) {
+            dump_.report(scanner_);
+            scanner_.skipSpace();
+            graphLine();
+        }
+        values_ = outerValues;
+        block_ = outerBlock;
+        last_ = {};
+        --depth_;
+    }
+
+    /// The weights that a delegate has taken over are the first placeholders of its graph, and the call omits them.
+    void findDelegatedWeights(const Node& call)
+    {
+        const NodeId owner = call.operands.empty() ? NodeId() : graph().producer(call.operands.front());
+        if (!owner || graph().node(owner).bodies.empty() || graph().node(owner).bodies.front() == block_)
+            return;
+        const std::vector<NodeId> inputs = inputsOf(graph(), graph().node(owner).bodies.front());
+        for (std::size_t i = 0; i + call.arguments.size() <= inputs.size(); ++i) {
+            const ValueId weight = graph().node(inputs[i]).result();
+            builder_.update(
+                inputs[i],
+                {.kind = NodeKind::Parameter, .op = Symbol(graph().value(weight).name), .results = {weight}});
+        }
     }
 
     /// %name : type [num_users=1] = opcode[target=path](args = (...), kwargs = {...})
@@ -133,7 +189,7 @@ private:
             graphArguments(line, target, node);
         } else if (line.eat("(default=")) {
             Node unused;
-            node.declared.push_back({Symbol("default"), LiteralParser(line, Style::FxGraph, values_, unused).item()});
+            node.declared.push_back({Symbol("default"), LiteralParser(line, Style::FxGraph, *values_, unused).item()});
             line.expect(")");
         }
         line.endLine();
@@ -152,7 +208,7 @@ private:
             line.fail("', kwargs = {'");
         }
         Scanner positional = line.within(line.rest().substr(0, length));
-        LiteralParser parser(positional, Style::FxGraph, values_, node);
+        LiteralParser parser(positional, Style::FxGraph, *values_, node);
 
         // Strings have no quotes, so one that may hold commas is known by the operator that takes it.
         if (contains(target, "einsum") && !positional.sees("%")) {
@@ -173,7 +229,7 @@ private:
         line.skip(length + divider.size());
         if (!line.sees("{"))
             line.fail("'{'");
-        appendKeywords(node.arguments, LiteralParser(line, Style::FxGraph, values_, node).atom());
+        appendKeywords(node.arguments, LiteralParser(line, Style::FxGraph, *values_, node).atom());
         line.expect(")");
     }
 
@@ -193,7 +249,7 @@ private:
         Scanner line = scanner_.within(row);
         Node node = nodeOf(line, line.name());
         line = scanner_.within(row.substr(std::min(columns_[3], row.size())));
-        LiteralParser parser(line, Style::Python, values_, node);
+        LiteralParser parser(line, Style::Python, *values_, node);
         line.expect("(");
         parser.items(node.arguments, ")");
         if (!line.sees("{"))
@@ -215,19 +271,26 @@ private:
     {
         if (node.kind != NodeKind::Input) {
             node.op = Symbol(target);
+            spellOutEinsum(node);
         } else {
-            node.lifted = node.lifted || namesParameter(name);
+            node.lifted = block_ == Graph::root && (node.lifted || namesParameter(name));
             if (target != name)
                 node.declared.push_back({Symbol("target"), Attribute::text(std::string(target))});
         }
-        node.results = {values_.define(name, std::move(type))};
-        builder_.append(std::move(node));
+        if (node.kind == NodeKind::Call && target.ends_with("executorch_call_delegate"))
+            findDelegatedWeights(node);
+        node.results = {values_->define(name, std::move(type))};
+        last_ = builder_.append(std::move(node), block_);
     }
 
     TextDump& dump_;
     Scanner& scanner_;
     GraphBuilder builder_;
-    ValueTable values_{builder_};
+    ValueTable rootValues_{builder_};
+    ValueTable* values_ = &rootValues_; ///< With block_, those of the graph whose lines are being read.
+    BlockId block_ = Graph::root;
+    NodeId last_;
+    std::size_t depth_ = 0;
     std::array<std::size_t, 5> columns_{};
 };
 

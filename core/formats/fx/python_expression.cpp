@@ -2,6 +2,7 @@
 
 #include "core/formats/fx/python_outline.h"
 #include "core/formats/fx/spellings.h"
+#include "core/formats/text/complex_literal.h"
 #include "core/formats/text/literal_writer.h"
 
 #include <QByteArray>
@@ -84,7 +85,7 @@ bool isSimple(const Argument& argument)
 bool isFreeName(std::string_view name)
 {
     constexpr std::string_view taken = "self torch operator math builtins functools base64 copy pkgutil device inf nan "
-                                       "slice getattr Ellipsis forward GraphModule _attach _call _tensor";
+                                       "slice complex getattr Ellipsis forward GraphModule _attach _call _tensor";
     // Inside a class, Python changes the names that begin with two underscores.
     return isPythonName(name) && !isOneOf(name, taken) && (!name.starts_with("__") || name.ends_with("__"));
 }
@@ -159,6 +160,9 @@ std::optional<std::string> ExpressionWriter::special(const Attribute& value, con
         return names_(node.operands.at(*slot));
     if (const Tensor* cells = value.asTensor())
         return tensor(*cells);
+    // Python would read -0-2j as a sum, and lose the sign of the zero.
+    if (const auto number = value.kind() == Kind::Word ? parseComplex(word) : std::nullopt)
+        return fmt::format("complex({}, {})", floatText(number->real()), floatText(number->imag()));
     if (value.kind() == Kind::Word && word != "Ellipsis" && !isLibraryName(word) && !isNumberWord(word))
         return quotedText(word);
     if (value.kind() == Kind::Call && !isOneOf(word, "slice device torch.device torch.Size _call _tensor")) {

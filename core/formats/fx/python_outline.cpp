@@ -45,6 +45,25 @@ Declaration declarationOf(const Attribute& expression)
     return {.module = std::make_shared<const Module>(Module{Symbol(last), expression.items()})};
 }
 
+/// Generated code frees dead values, annotates them or says where they come from. `line` is at the `def`.
+bool mayBeSource(Scanner line)
+{
+    bool computes = false;
+    for (bool isFirst = true; !line.atEnd(); line.nextLine(), isFirst = false) {
+        const std::string_view text = line.line();
+        if (!isFirst && (text.starts_with("def ") || text.starts_with("class ") || contains(text, "def forward(")))
+            break;
+        if ((contains(text, ";") && contains(text, "= None")) || contains(text, "]\"") || contains(text, "cpu\" = ")
+            || contains(text, "= torch.ops.") || contains(text, "# File: ") || contains(text, "# No stacktrace")
+            || contains(text, "pytree.") || contains(text, "= iter(args_list)"))
+            return false;
+        if (text.starts_with("return"))
+            return computes || text.find_first_of(".+-*/@") != nowhere;
+        computes = computes || (!isFirst && contains(text, " = "));
+    }
+    return computes;
+}
+
 class Outliner {
 public:
     explicit Outliner(const TextDump& dump) : dump_(dump) {}
@@ -53,6 +72,8 @@ public:
     {
         for (Scanner scanner = dump_.scanner(); !scanner.atEnd(); scanner.nextLine()) {
             dump_.report(scanner);
+            while (skipMetadata(scanner)) {
+            }
             const std::size_t lineStart = scanner.offset();
             Scanner line = scanner.within(scanner.line());
             try {
@@ -114,12 +135,14 @@ private:
         outline_.classes.push_back({className_, start, indent});
         if (className_.empty())
             open_.clear();
+        const bool isDoubtful = open_.empty() && className_ != "GraphModule" && mayBeSource(dump_.scanner(start));
         if (open_.empty())
             outline_.programs.push_back(
-                {index, className_.empty() ? reprName_ : className_, std::exchange(attributes_, {})});
+                {index, className_.empty() ? reprName_ : className_, std::exchange(attributes_, {}), {}, isDoubtful});
         else
             outline_.classes[open_.back()].nested[className_] = index;
-        if (!className_.empty())
+        // A dump that is indented below a model's source is no part of it.
+        if (!className_.empty() && !isDoubtful)
             open_.push_back(index);
         className_ = reprName_ = {};
         inSignature_ = false;
@@ -254,6 +277,22 @@ Form formOfMarker(std::string_view word)
             return form;
     }
     return Form::Module;
+}
+
+bool skipMetadata(Scanner& scanner)
+{
+    constexpr std::string_view quotes = R"(""")";
+    Scanner ahead = scanner;
+    if (!ahead.eat(quotes) || ahead.peek() != '\n')
+        return false;
+    ahead.skipSpace();
+    if (ahead.name(".").empty() || !ahead.eat(": ") || !contains("'\"(", std::string(1, ahead.peek())))
+        return false;
+    while (!ahead.atEnd() && ahead.line() != quotes)
+        ahead.nextLine();
+    ahead.nextLine();
+    scanner = ahead;
+    return true;
 }
 
 PythonOutline outlinePython(const TextDump& dump)

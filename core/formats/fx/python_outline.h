@@ -43,6 +43,7 @@ struct PythonProgram {
     std::string_view name{};
     Declarations attributes{}; ///< By path.
     Declarations inputs{};
+    bool mayBeSource = false; ///< Nothing in its `forward` shows that torch.fx generated it.
 };
 
 struct PythonOutline {
@@ -51,6 +52,9 @@ struct PythonOutline {
     /// The offset of the `def` of each function that bears the bodyMarker.
     std::map<std::string_view, std::size_t> functions;
 };
+
+/// Passes the block of a node's metadata that FX_GRAPH_SHOW_META puts above a statement, if one begins here.
+bool skipMetadata(Scanner& scanner);
 
 PythonOutline outlinePython(const TextDump& dump);
 

@@ -1,4 +1,5 @@
 #include "core/formats/fx/annotations.h"
+#include "core/formats/fx/autocast.h"
 #include "core/formats/fx/fx.h"
 #include "core/formats/fx/python_outline.h"
 #include "core/formats/fx/python_statement.h"
@@ -73,19 +74,37 @@ private:
         std::string_view name;
         Type type{};
         Arguments declared{};
+        bool isAnnotated = false;
     };
 
     const Graph& graph() const { return context_.builder.graph(); }
 
     void skipComments()
     {
-        for (scanner_.skipSpace(); scanner_.eat("#"); scanner_.skipSpace()) {
-            // Later versions put "Annotation: {...}" between the '#' and "File:".
-            const std::string_view comment = scanner_.line();
-            if (contains(comment, "File: ") || comment.starts_with("No stacktrace"))
-                source_ = Symbol(after(comment, "File: "));
-            scanner_.nextLine();
+        for (scanner_.skipSpace(); skipMetadata(scanner_) || skipComment() || skipProfiling(); scanner_.skipSpace()) {
         }
+    }
+
+    bool skipComment()
+    {
+        if (!scanner_.eat("#"))
+            return false;
+        // Later versions put "Annotation: {...}" between the '#' and "File:".
+        const std::string_view comment = scanner_.line();
+        if (contains(comment, "File: ") || contains(comment, "No stacktrace"))
+            source_ = Symbol(after(comment, "File: "));
+        scanner_.nextLine();
+        return true;
+    }
+
+    /// Code that is generated for the profiler opens and closes a range around each node.
+    bool skipProfiling()
+    {
+        if (!scanner_.sees("_rf")
+            || !(contains(scanner_.line(), "._RecordFunctionFast(") || contains(scanner_.line(), ".__exit__(")))
+            return false;
+        scanner_.nextLine();
+        return true;
     }
 
     void signature()
@@ -119,6 +138,7 @@ private:
         if (isNew)
             known->second = typeOfAnnotation(text);
         result.type = known->second;
+        result.isAnnotated = true;
         return result;
     }
 
@@ -128,15 +148,22 @@ private:
         if (scanner_.eatWord("return"))
             return output();
 
+        if (scanner_.sees("args_iter = iter("))
+            return unboxInputs();
+
         targets_.assign(1, binding("a statement or 'return'"));
-        if (const char next = scanner_.peek(); next == ';' || (next == '\n' && targets_.front().type.isKnown()))
+        if (const char next = scanner_.peek();
+            next == ';' || next == '#' || (next == '\n' && targets_.front().isAnnotated))
             return declareAhead();
         if (scanner_.peek() != '=' && scanner_.peek() != ',' && update())
             return;
         while (scanner_.eat(",") && !scanner_.sees("="))
             targets_.push_back(binding("a name"));
         scanner_.expect("=");
-        if (scanner_.sees("fx_pytree.tree_flatten_spec(") || scanner_.sees("self._dynamo_bytecode_flatten("))
+        if (scanner_.sees("pytree.tree_leaves("))
+            leafCount_ = targets_.size();
+        if (scanner_.sees("fx_pytree.tree_flatten_spec(") || scanner_.sees("self._dynamo_bytecode_flatten(")
+            || scanner_.sees("pytree.tree_leaves(") || scanner_.sees("self._in_shuffle_graph("))
             return flattenInputs();
         if (renameInput())
             return;
@@ -160,6 +187,17 @@ private:
         inputs_ = targets_;
         inputsByName_.clear();
         scanner_.nextLine();
+    }
+
+    /// Boxed code takes one list, and draws each input from it.
+    void unboxInputs()
+    {
+        inputs_.clear();
+        for (scanner_.nextLine(); scanner_.skipSpace(), !scanner_.eat("args_list.clear()"); scanner_.nextLine()) {
+            inputs_.push_back(binding("an input or 'args_list.clear()'", "*"));
+            scanner_.expect("=");
+            scanner_.expect("next(args_iter)");
+        }
     }
 
     /// `input_1 = input` says that the placeholder input_1 is the parameter `input`.
@@ -354,6 +392,18 @@ private:
         const bool unflattens =
             scanner_.eat("pytree.tree_unflatten(") || scanner_.eat("self._dynamo_bytecode_unflatten(");
         LiteralParser parser(scanner_, LiteralParser::Style::Python, values_, node);
+        if (unflattens && scanner_.eat("self._out_shuffle_graph(")) {
+            // It is handed the leaves of the caller's arguments, and then what the graph returns.
+            for (std::size_t leaf = 0; leaf < leafCount_; ++leaf) {
+                scanner_.expectName("a leaf of the arguments");
+                scanner_.eat(",");
+            }
+            Arguments returned;
+            parser.items(returned, ")");
+            node.arguments.push_back({{}, Attribute::nest(Attribute::Kind::Tuple, std::move(returned))});
+            context_.builder.append(std::move(node), block_);
+            return;
+        }
         std::vector<Attribute> items{parser.atom()};
         const bool comma = !unflattens && scanner_.sees(",");
         while (comma && scanner_.eat(",") && scanner_.peek() != '\n')
@@ -376,6 +426,7 @@ private:
     std::vector<std::pair<std::string_view, std::string_view>> formerNames_;
     std::unordered_map<std::string_view, Type> declaredAhead_;
     Symbol source_;
+    std::size_t leafCount_ = 0;
     bool readingBody_ = false; ///< An error from a body has been judged there.
 };
 
@@ -388,12 +439,16 @@ void readPython(TextDump& dump)
     const PythonOutline outline = outlinePython(dump);
     for (const PythonProgram& program : outline.programs) {
         const PythonClass& root = outline.classes[program.root];
-        dump.readOne(root.forward, [&] {
-            Context context{dump, outline, program, GraphBuilder({.name = std::string(program.name)})};
-            FunctionReader(context, root, Graph::root, {}, 0).read(root.forward);
-            assignScopes(context.builder);
-            return std::move(context.builder).finish();
-        });
+        dump.readOne(
+            root.forward,
+            [&] {
+                Context context{dump, outline, program, GraphBuilder({.name = std::string(program.name)})};
+                FunctionReader(context, root, Graph::root, {}, 0).read(root.forward);
+                assignScopes(context.builder);
+                markAutocast(context.builder);
+                return std::move(context.builder).finish();
+            },
+            program.mayBeSource);
     }
 }
 

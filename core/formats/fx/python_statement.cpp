@@ -117,6 +117,7 @@ private:
             scanner_.eat(",");
         }
         parser_.items(node_.arguments, ")");
+        spellOutEinsum(node_);
     }
 
     void attributeOfValue(std::string_view dotted)

@@ -70,7 +70,43 @@ std::string_view withoutCounter(std::string_view nodeName)
     return last != nowhere && isDigits(nodeName.substr(last + 1)) ? nodeName.substr(0, last) : nodeName;
 }
 
+/// [0, Ellipsis, 27] is "A...b".
+std::optional<std::string> subscriptsOf(const Attribute& list)
+{
+    constexpr std::string_view letters = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz";
+    std::string text;
+    for (const Argument& item : list.items()) {
+        if (const auto number = item.value.asInt(); number && *number >= 0 && *number < std::ssize(letters))
+            text += letters[static_cast<std::size_t>(*number)];
+        else if (item.value.asText() == "Ellipsis")
+            text += "...";
+        else
+            return std::nullopt;
+    }
+    return list.isSequence() ? std::optional(text) : std::nullopt;
+}
+
 } // namespace
+
+void spellOutEinsum(Node& node)
+{
+    const Arguments& given = node.arguments;
+    if (given.size() < 2 || !given.front().value.asSlot() || !node.op.view().ends_with(".einsum"))
+        return;
+    std::string equation;
+    Arguments arguments(1);
+    for (std::size_t i = 0; i < given.size(); i += 2) {
+        const bool isResult = i + 1 == given.size();
+        const auto subscripts = subscriptsOf(given[isResult ? i : i + 1].value);
+        if (!subscripts || !given[i].name.empty())
+            return;
+        equation += (isResult ? "->" : i > 0 ? "," : "") + *subscripts;
+        if (!isResult)
+            arguments.push_back(given[i]);
+    }
+    arguments.front().value = Attribute::text(std::move(equation));
+    node.arguments = std::move(arguments);
+}
 
 bool isEdgeCall(const Node& node)
 {

@@ -30,4 +30,7 @@ std::string functionOfCallee(std::string_view callee);
 /// From the target column of print_tabular(), which may leave no more than the node's name to go by.
 std::string functionOfRepr(std::string_view repr, std::string_view nodeName);
 
+/// Rewrites einsum(a, [0, 1], b, [1, 2], [0, 2]) with the equation that torch makes of it. Leaves any other node alone.
+void spellOutEinsum(Node& node);
+
 } // namespace fuselens::formats::fx

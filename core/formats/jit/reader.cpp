@@ -1,7 +1,9 @@
 #include "core/formats/jit/hidden_ids.h"
 #include "core/formats/jit/jit.h"
 #include "core/formats/jit/syntax.h"
+#include "core/formats/onnx_text/opsets.h"
 #include "core/formats/value_table.h"
+#include "core/ir/traversal.h"
 
 #include <fmt/core.h>
 
@@ -217,7 +219,7 @@ private:
         if (scanner_.expectName("an operator", isPython ? ".<>" : ":.") == "CppOp" && scanner_.eat("["))
             bracketed("]");
         node.op = Symbol(scanner_.since(start));
-        if (node.op == "prim::Constant" || node.op == "Constant")
+        if (node.op == "prim::Constant" || node.op == "Constant" || node.op == "onnx::Constant")
             node.kind = NodeKind::Constant;
 
         std::optional<Scanner> scalars;
@@ -349,6 +351,26 @@ private:
     std::uint16_t stage_ = 0, lastStage_ = 0;
 };
 
+/// The ONNX exporter's graphs do not say for which opset they are.
+void inferOpset(GraphBuilder& builder)
+{
+    std::int64_t opset = onnx_text::assumedOpset;
+    for (const NodeId id : allNodes(builder.graph())) {
+        const Node& node = builder.graph().node(id);
+        if (node.op.view().starts_with("onnx::"))
+            opset = std::min(
+                opset,
+                onnx_text::lastOpsetOf(after(node.op.view(), "::"), node.operands.size(), [&](std::string_view name) {
+                    return findArgument(node.arguments, name) != nullptr;
+                }));
+    }
+    if (opset == onnx_text::assumedOpset)
+        return;
+    GraphInfo info = builder.graph().info();
+    setArgument(info.opsets, "ai.onnx", Attribute::integer(opset));
+    builder.setInfo(std::move(info));
+}
+
 } // namespace
 
 void read(TextDump& dump)
@@ -360,6 +382,7 @@ void read(TextDump& dump)
         } catch (const SyntaxError& error) {
             dump.acceptAsCutShort(error, opensGraph, context.builder);
         }
+        inferOpset(context.builder);
         return std::move(context.builder).finish();
     });
 }

@@ -70,6 +70,30 @@ Type structureOf(std::string_view text, int depth)
     return Type::tensor(*dtype, head == "Tensor" && shape.empty() ? std::nullopt : std::optional(std::move(shape)));
 }
 
+/// Each slice, "(1,.,.) =", may have a scale of its own, "0.01 *", and a wide row has headings: "Columns 1 to 6".
+std::vector<std::string> elementsIn(std::string_view text)
+{
+    std::vector<std::string_view> words = wordsIn(text, " ");
+    std::vector<std::string> elements;
+    double scale = 1;
+    for (std::size_t i = 0; i < words.size(); ++i) {
+        if (words[i] == "Columns" && i + 3 < words.size()) {
+            // The last column's number, which is at most 10, may run into what follows.
+            i += 3;
+            words[i].remove_prefix(words[i].starts_with("10") ? 2 : 1);
+        }
+        if (words[i].ends_with(".,.)"))
+            scale = 1;
+        else if (i + 1 < words.size() && words[i + 1] == "*")
+            scale = parseReal(words[i++]).value_or(1);
+        else if (const auto number = scale != 1 ? parseReal(words[i]) : std::nullopt)
+            elements.push_back(floatText(*number * scale));
+        else if (!words[i].empty() && words[i] != "=")
+            elements.emplace_back(words[i]);
+    }
+    return elements;
+}
+
 /// "0.01 * 1.5 -2.5 [ CPUFloatType{2} ]"
 std::optional<Tensor> inlineTensor(std::string_view text)
 {
@@ -87,14 +111,8 @@ std::optional<Tensor> inlineTensor(std::string_view text)
     Tensor::Extents shape;
     for (const std::string_view extent : wordsIn(before(after(text.substr(start), "{"), "}"), ", "))
         shape.push_back(parseInteger(extent).value_or(0));
-    std::vector<std::string_view> words = wordsIn(text.substr(0, start), " ");
-    std::erase_if(words, [](std::string_view word) { return word == "=" || word.ends_with(".,.)"); });
-    double scale = 1;
-    if (words.size() > 2 && words[1] == "*") {
-        scale = parseReal(words[0]).value_or(1);
-        words.erase(words.begin(), words.begin() + 2);
-    }
-    return tensorOfWords(dtype, shape, words, scale).value_or(Tensor::elided(dtype, shape));
+    const std::vector<std::string> elements = elementsIn(text.substr(0, start));
+    return tensorOfWords(dtype, shape, {elements.begin(), elements.end()}).value_or(Tensor::elided(dtype, shape));
 }
 
 Attribute literalOf(Scanner text)
@@ -205,13 +223,19 @@ Arguments attributesOf(Scanner text, const Node& node, const Type& type)
         const Symbol name(text.expectName("an attribute's name", ":."));
         text.expect("=");
         const Scanner value = text.within(text.balanced(",", "\""));
-        if (node.kind != NodeKind::Constant || name != "value")
+        if (name == "value" && node.op == "onnx::ConstantOfShape" && value.rest().starts_with('{'))
+            attributes.push_back({name, constantOf(value, Type::tensor(type.dtype, Shape{1})).value_or(Attribute())});
+
+        else if (node.kind != NodeKind::Constant || name != "value")
             attributes.push_back({name, literalOf(value)});
         else if (std::optional<Attribute> constant = constantOf(value, type))
             attributes.push_back({name, std::move(*constant)});
         if (!text.atEnd())
             text.expect(",");
     }
+    // The exporter's name for the node is no attribute of the operator.
+    if (node.op.view().starts_with("onnx::"))
+        eraseArgument(attributes, "onnx_name");
     return attributes;
 }
 

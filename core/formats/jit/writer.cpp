@@ -160,7 +160,8 @@ private:
         std::string attributes = keptText(node, printedAttributesKey, [&](const std::string& text) {
                                      return attributesOf(Scanner(text), node, type) == attributesIn(node);
                                  }).value_or(attributesText(node));
-        std::string op = node.kind == NodeKind::Call ? operatorText(node.op.view()) : constantOp();
+        std::string op =
+            node.kind == NodeKind::Call || node.op == "onnx::Constant" ? operatorText(node.op.view()) : constantOp();
         if (node.callsBody() && !node.bodies.empty()) {
             if (node.form == Form::Pattern || node.form == Form::Lookup)
                 appendItem(attributes,

@@ -2,6 +2,7 @@
 #include "core/base/limits.h"
 #include "core/base/wording.h"
 #include "core/formats/fx/annotations.h"
+#include "core/formats/fx/autocast.h"
 #include "core/formats/fx/scopes.h"
 #include "core/formats/places.h"
 #include "core/formats/pt2/archive.h"
@@ -362,6 +363,7 @@ try {
     GraphReader(builder, module.at("graph"), Graph::root, progress, 0)
         .read(member(member(module, "signature"), "input_specs"));
     fx::assignScopes(builder);
+    fx::markAutocast(builder);
     return std::move(builder).finish();
 } catch (const Json::exception& failure) {
     throwUnreadable(failure);

@@ -58,9 +58,9 @@ DType dtypeOfSchemaCode(std::int64_t code)
 {
     using enum DType;
     constexpr std::pair<int, DType> codes[] = {
-        {1, U8},    {2, I8},   {3, I16},       {4, I32},     {5, I64},         {6, F16},
-        {7, F32},   {8, F64},  {9, C32},       {10, C64},    {11, C128},       {12, Bool},
-        {13, BF16}, {28, U16}, {29, F8E4M3FN}, {30, F8E5M2}, {31, F8E4M3FNUZ}, {32, F8E5M2FNUZ}};
+        {1, U8},        {2, I8},      {3, I16},         {4, I32},         {5, I64},   {6, F16},   {7, F32},
+        {8, F64},       {9, C32},     {10, C64},        {11, C128},       {12, Bool}, {13, BF16}, {28, U16},
+        {29, F8E4M3FN}, {30, F8E5M2}, {31, F8E4M3FNUZ}, {32, F8E5M2FNUZ}, {34, U32},  {35, U64}};
     for (const auto& [known, dtype] : codes) {
         if (known == code)
             return dtype;
@@ -75,8 +75,9 @@ Attribute wordOfSchemaCode(std::string_view tag, std::int64_t code)
                                  : "contiguous_format channels_last channels_last_3d preserve_format",
               ' ');
     std::string_view name = code >= 1 && code <= std::ssize(names) ? names[static_cast<std::size_t>(code - 1)] : "";
+    constexpr std::int64_t exponentOnlyFloat = 33; // No DType stands for it.
     if (tag == "as_scalar_type")
-        name = infoOf(dtypeOfSchemaCode(code)).torchName;
+        name = code == exponentOnlyFloat ? "float8_e8m0fnu" : infoOf(dtypeOfSchemaCode(code)).torchName;
     return Attribute::word(name.empty() ? fmt::format("{}_{}", tag, code) : fmt::format("torch.{}", name));
 }
 
@@ -99,7 +100,9 @@ Tensor viewOf(const std::shared_ptr<const std::string>& storage, DType dtype, co
     if (count == 0)
         return {dtype, shape, std::string()};
 
-    bool fits = width > 0 && offset >= 0 && strides.size() == shape.size();
+    if (width == 0)
+        throw Error("Fuselens does not know its dtype");
+    bool fits = offset >= 0 && strides.size() == shape.size();
     bool dense = true;
     auto last = static_cast<double>(offset);
     std::int64_t denseStride = 1;

@@ -1,5 +1,7 @@
 #include "core/formats/text/literal_parser.h"
 
+#include "core/formats/text/complex_literal.h"
+
 #include <fmt/core.h>
 
 namespace fuselens::formats {
@@ -29,7 +31,7 @@ bool isSizeSymbol(std::string_view name)
 
 bool isComplex(std::string_view text)
 {
-    return text.size() > 1 && text.ends_with('j') && isDigit(text[text.size() - 2]);
+    return parseComplex(text).has_value();
 }
 
 } // namespace
@@ -147,8 +149,16 @@ Attribute LiteralParser::container()
 
 Attribute LiteralParser::freshContainer()
 {
+    constexpr std::size_t longestComplex = 56;
     const bool isList = scanner_.peek() == '[';
     scanner_.skip(1);
+    const std::string_view ahead = scanner_.rest().substr(0, isList ? 0 : longestComplex);
+    if (const std::size_t close = ahead.find(')'); close != nowhere) {
+        if (const auto number = parseComplex(ahead.substr(0, close))) {
+            scanner_.skip(close + 1);
+            return complexWord(*number);
+        }
+    }
     Arguments inside;
     inside.reserve(4);
     const bool comma = items(inside, isList ? "]" : ")");
@@ -190,6 +200,8 @@ Attribute LiteralParser::named()
             refuse(name);
         --callDepth_;
         --depth_;
+        if (name == "complex" && inside.size() == 2 && inside[0].value.asNumber() && inside[1].value.asNumber())
+            return complexWord({*inside[0].value.asNumber(), *inside[1].value.asNumber()});
         return Attribute::nest(Kind::Call, std::move(inside), Symbol(name));
     }
     if (std::optional<Attribute> constant = constantNamed(name))

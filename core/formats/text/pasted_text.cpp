@@ -73,7 +73,7 @@ std::size_t blankPrefixAround(std::string& text, std::size_t marker)
     const std::string_view lead = std::string_view(text).substr(marker - reach, reach);
     const std::size_t lineEnd = lead.rfind('\n');
     const std::string prefix(trimmed(lead.substr(lineEnd + 1)));
-    if (prefix.empty() || prefix.starts_with('%') || isNameCharacter(lead.back())
+    if (prefix.empty() || prefix.starts_with('%') || (isNameCharacter(lead.back()) && !isBlank(text[marker]))
         || (lineEnd == nowhere && reach < marker))
         return marker + 1;
 
@@ -82,15 +82,22 @@ std::size_t blankPrefixAround(std::string& text, std::size_t marker)
         std::fill_n(text.begin() + static_cast<std::ptrdiff_t>(line.offset()), length, ' ');
         return length > 0;
     };
+    // A double-spaced log has an empty line after each of its own.
+    const auto isEmpty = [](const Scanner& line) { return line.rest().starts_with('\n'); };
+    const auto advance = [&](Scanner& line) {
+        line.nextLine();
+        if (isEmpty(line))
+            line.nextLine();
+    };
     Scanner down(text, marker - reach + (lineEnd + 1));
     Scanner up = down;
-    down.nextLine();
+    advance(down);
     if (!blank(down))
         return down.offset();
     do
-        down.nextLine();
+        advance(down);
     while (blank(down));
-    while (blank(up) && up.previousLine()) {
+    while (blank(up) && up.previousLine() && (!isEmpty(up) || up.previousLine())) {
     }
     return down.offset();
 }
@@ -108,8 +115,8 @@ std::string plainText(std::string bytes)
 
 void blankLinePrefixes(std::string& text)
 {
-    static constexpr std::array<std::string_view, 6> openings{"def forward(", "graph():", "graph(%",
-                                                              "opcode  ",     "%0 = ",    "flg 1 "};
+    static constexpr auto openings = std::to_array<std::string_view>(
+        {"def forward(", "graph():", "graph(%", "opcode  ", "%0 = ", "flg 1 ", "ir_version", "graph(\n", "  return %"});
     for (const std::string_view opening : openings) {
         std::size_t at = 0;
         while (const void* found = memmem(text.data() + at, text.size() - at, opening.data(), opening.size()))

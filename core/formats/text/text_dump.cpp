@@ -7,6 +7,8 @@
 
 #include <algorithm>
 #include <cstring>
+#include <set>
+#include <utility>
 
 namespace fuselens::formats {
 
@@ -32,9 +34,18 @@ bool isBareHeading(const Entry& entry)
 
 } // namespace
 
+void TextDump::turnTo(const Passage& passage)
+{
+    passage_ = &passage;
+    text_ = passage.text;
+    isEmpty_ = isEmpty_ && trimmed(text_).empty();
+    countedOffset_ = 0;
+    countedLine_ = 1;
+}
+
 void TextDump::readEach(std::string_view marker, Opening opening, const std::function<Graph(Scanner&)>& read)
 {
-    const std::size_t foundBefore = graphs_.size() + failures_.size();
+    const std::size_t foundBefore = readings_.size();
     for (const bool anywhere : {false, true}) {
         std::size_t at = 0;
         while (const void* found = memmem(text_.data() + at, text_.size() - at, marker.data(), marker.size())) {
@@ -49,26 +60,40 @@ void TextDump::readEach(std::string_view marker, Opening opening, const std::fun
                 line.nextLine();
             at = line.offset();
         }
-        if (at == 0 || graphs_.size() + failures_.size() > foundBefore)
+        if (at == 0 || readings_.size() > foundBefore)
             return;
     }
 }
 
-void TextDump::readOne(std::size_t offset, const std::function<Graph()>& read)
+void TextDump::readOne(std::size_t offset, const std::function<Graph()>& read, bool mayBeSource)
 {
-    if (graphs_.size() + failures_.size() == mostGraphs)
+    if (readings_.size() == mostGraphs)
         throw Error("the file is past the limit of " + counted(mostGraphs, "graph"));
-    const int line = locate(offset).line;
+    Reading reading{{{}, locate(offset).line, Graph(GraphInfo())},
+                    {},
+                    {},
+                    passage_ != nullptr ? passage_->process : "",
+                    mayBeSource};
+    notices_.clear();
     try {
-        Graph graph = read();
-        nodeCount_ += graph.nodeCount();
+        Entry& entry = reading.entry;
+        entry.graph = read();
+        nodeCount_ += entry.graph.nodeCount();
         if (nodeCount_ > limits::nodes)
             throw Error("the file is past the limit of " + counted(limits::nodes, "node"));
-        const std::string title = titleAbove(offset);
-        graphs_.push_back({title.empty() ? graph.info().name : title, line, std::move(graph)});
+        entry.title = passage_ != nullptr && !passage_->title.empty() ? passage_->title : titleAbove(offset);
+        if (entry.title.empty())
+            entry.title = entry.graph.info().name;
+        reading.notices = std::exchange(notices_, {});
     } catch (const SyntaxError& error) {
-        failures_.emplace_back(locate(error.offset), error.what());
+        reading.failure.emplace(locate(error.offset), error.what());
     }
+    readings_.push_back(std::move(reading));
+}
+
+void TextDump::addNotice(std::string sentence)
+{
+    notices_.push_back(std::move(sentence));
 }
 
 void TextDump::acceptAsCutShort(const SyntaxError& error, Opening opening, GraphBuilder& builder)
@@ -94,22 +119,53 @@ void TextDump::acceptAsCutShort(const SyntaxError& error, Opening opening, Graph
     builder.setInfo(std::move(info));
 }
 
+/// People paste the model's own `forward` beside its dump, and a simple one reads as a graph.
+void TextDump::passOverSource(std::vector<std::string>& notices)
+{
+    const auto hasContent = [](const Reading& reading) { return reading.failure || !isBareHeading(reading.entry); };
+    if (std::ranges::none_of(readings_, [&](const Reading& each) { return !each.mayBeSource && hasContent(each); }))
+        return;
+    for (const Reading& reading : readings_) {
+        if (reading.mayBeSource && hasContent(reading))
+            notices.push_back(fmt::format("The code at line {} was passed over as a model's source, not a dump.",
+                                          reading.entry.line));
+    }
+    std::erase_if(readings_, [&](const Reading& each) { return each.mayBeSource && hasContent(each); });
+}
+
 Dump TextDump::finish() &&
 {
-    if (!failures_.empty() && std::ranges::all_of(graphs_, isBareHeading))
-        throw Error(failures_.front());
-    if (graphs_.empty())
-        throw Error(trimmed(text_).empty() ? "the file is empty"
-                                           : "no graph found: expected a dump of torch.fx, TorchScript or Concrete, "
-                                             "an ONNX model, a .pt2 archive or a .flg file");
-    std::ranges::sort(graphs_, {}, &Entry::line);
-    if (!std::ranges::all_of(graphs_, isBareHeading))
-        std::erase_if(graphs_, [&, last = graphs_.back().line](const Entry& entry) {
+    Dump dump;
+    std::ranges::stable_sort(readings_, {}, [](const Reading& reading) { return reading.entry.line; });
+    passOverSource(dump.notices);
+    const bool hasProcesses = std::ranges::any_of(
+        readings_, [&](const Reading& reading) { return reading.process != readings_.front().process; });
+    std::optional<Error> failure;
+    std::set<std::string> said;
+    for (Reading& reading : readings_) {
+        if (reading.failure) {
+            failure = failure.value_or(*reading.failure);
+            dump.notices.push_back(fmt::format("A graph was passed over, at {}.", reading.failure->what()));
+            continue;
+        }
+        if (hasProcesses && !reading.process.empty())
+            reading.entry.title = titleInProcess(reading.entry.title, reading.process);
+        dump.graphs.push_back(std::move(reading.entry));
+        std::ranges::copy_if(reading.notices, std::back_inserter(dump.notices),
+                             [&](const std::string& notice) { return said.insert(notice).second; });
+    }
+    const bool allBare = std::ranges::all_of(dump.graphs, isBareHeading);
+    if (failure && allBare)
+        throw Error(*failure);
+    if (dump.graphs.empty())
+        throw Error(isEmpty_ ? "the file is empty"
+                             : "no graph found: expected a dump of torch.fx, TorchScript or Concrete, "
+                               "an ONNX model, a .pt2 archive or a .flg file");
+    if (!allBare)
+        std::erase_if(dump.graphs, [last = dump.graphs.back().line](const Entry& entry) {
             return entry.line < last && isBareHeading(entry);
         });
-    Dump dump{std::string(nameOf(graphs_.front().graph.dialect())), std::move(graphs_), {}};
-    for (const Error& failure : failures_)
-        dump.notices.push_back(fmt::format("A graph was passed over, at {}.", failure.what()));
+    dump.format = nameOf(dump.graphs.front().graph.dialect());
     return dump;
 }
 
@@ -119,7 +175,10 @@ Location TextDump::locate(std::size_t offset)
     const auto lines = static_cast<int>(std::ranges::count(text_.substr(from, to - from), '\n'));
     countedLine_ += offset < countedOffset_ ? -lines : lines;
     countedOffset_ = offset;
-    return {{}, countedLine_, static_cast<int>(scanner(offset).column()) + 1};
+    int line = countedLine_;
+    if (passage_ != nullptr && !passage_->lines.empty())
+        line = passage_->lines[std::min(static_cast<std::size_t>(line), passage_->lines.size()) - 1];
+    return {{}, line, static_cast<int>(scanner(offset).column()) + 1};
 }
 
 /// TORCH_LOGS puts "===== title =====" above a graph, and the JIT's log "After SomePass:".

@@ -2,6 +2,7 @@
 
 #include "core/base/error.h"
 #include "core/formats/formats.h"
+#include "core/formats/text/passages.h"
 #include "core/formats/text/scanner.h"
 #include "core/ir/graph_builder.h"
 
@@ -17,6 +18,9 @@ public:
 
     TextDump(std::string_view text, Progress progress) : text_(text), progress_(std::move(progress)) {}
 
+    /// Goes on with another part of the file, which must outlive the reading of it. The graphs so far are kept.
+    void turnTo(const Passage& passage);
+
     Scanner scanner(std::size_t offset = 0) const { return Scanner(text_, offset); }
     /// Throws Cancelled.
     void report(const Scanner& scanner) const { progress_.report(scanner.offset(), text_.size()); }
@@ -25,7 +29,10 @@ public:
     /// it follows a logger's or a prompt's words.
     void readEach(std::string_view marker, Opening opening, const std::function<Graph(Scanner&)>& read);
     /// Keeps the graph that `read` gives, or its SyntaxError. The lines above give its title.
-    void readOne(std::size_t offset, const std::function<Graph()>& read);
+    /// What `mayBeSource` gives way to any graph of the file that was certainly printed.
+    void readOne(std::size_t offset, const std::function<Graph()>& read, bool mayBeSource = false);
+    /// A sentence on the graph that is being read.
+    void addNotice(std::string sentence);
 
     /// For a reader that met `error`. Throws it again if the graph goes on to a `return` before the next opening.
     /// Otherwise the dump was cut short there, which this records in the graph.
@@ -35,13 +42,25 @@ public:
     Dump finish() &&;
 
 private:
+    /// What came of reading one graph.
+    struct Reading {
+        Entry entry;
+        std::optional<Error> failure;
+        std::vector<std::string> notices;
+        std::string process;
+        bool mayBeSource = false;
+    };
+
     Location locate(std::size_t offset);
     std::string titleAbove(std::size_t offset) const;
+    void passOverSource(std::vector<std::string>& notices);
 
     std::string_view text_;
     Progress progress_;
-    std::vector<Entry> graphs_;
-    std::vector<Error> failures_;
+    const Passage* passage_ = nullptr;
+    bool isEmpty_ = trimmed(text_).empty();
+    std::vector<Reading> readings_;
+    std::vector<std::string> notices_;
     std::size_t nodeCount_ = 0;
     std::size_t countedOffset_ = 0; ///< With countedLine_, spares locate() a count from the top.
     int countedLine_ = 1;

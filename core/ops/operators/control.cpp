@@ -1,6 +1,7 @@
 // Branches, loops and the other operators that run nested graphs.
 #include "core/ir/dialect.h"
 #include "core/ops/array/checked.h"
+#include "core/ops/autocast.h"
 #include "core/ops/operators/rules.h"
 
 namespace fuselens::ops {
@@ -202,8 +203,10 @@ Datum mapLoop(const Args& args)
 
 Datum wrapped(const Args& args)
 {
-    // Autocast changes the dtypes of the operators inside, which their rules know nothing of.
-    if (args.flag("autocasts"))
+    // The reader marks the nodes inside, but an older .flg file has no such marks.
+    const Graph& graph = args.call().graph();
+    const auto isMarked = [&](NodeId id) { return findArgument(graph.node(id).declared, autocastKey) != nullptr; };
+    if (args.flag("autocasts") && std::ranges::none_of(graph.nodes(args["function"].block()), isMarked))
         unsupported("a region under autocast");
     return resultOf(args, args["function"].block(), args["operands"].items());
 }

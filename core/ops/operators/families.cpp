@@ -26,6 +26,8 @@ void enterCreation(Table& table);
 void enterStructure(Table& table);
 void enterSequences(Table& table);
 void enterControl(Table& table);
+void enterRegions(Table& table);
+void enterConcrete(Table& table);
 
 void enterOperators(Table& table)
 {
@@ -52,6 +54,8 @@ void enterOperators(Table& table)
     enterStructure(table);
     enterSequences(table);
     enterControl(table);
+    enterRegions(table);
+    enterConcrete(table);
 }
 
 } // namespace fuselens::ops

@@ -246,6 +246,8 @@ void enterRank(Table& table, int rank)
         "return_indices=False, !rank={0});"
         "F:max_pool{0}d_with_indices(input, kernel_size, stride=None, padding=0, dilation=1, ceil_mode=False, "
         "return_indices=True, !rank={0}) -> ?;"
+        "np:maxpool{0}d(self, kernel_shape>kernel_size, strides>stride=1, pads=None, dilations>dilation=1, "
+        "ceil_mode=False, !rank={0});"
         "nn:MaxPool{0}d(self / kernel_size, stride=None, padding=0, dilation=1, return_indices=False, ceil_mode=False, "
         "!rank={0})",
         maxPool);

@@ -73,15 +73,20 @@ Subscript subscriptOf(const Array& array, const Args& args)
         spare -= axesTakenBy(entry);
     if (spare < 0)
         shapeFault(fmt::format("there are too many indices for a tensor of rank {}", subscript.view.rank()));
+    // Beside an array, NumPy counts an integer as an advanced index too, which decides where the new axes go.
+    const bool integersAreAdvanced =
+        traitsOf(context().dialect).numerics == Numerics::NumPy && std::ranges::any_of(entries, [](const Datum& entry) {
+            return entry.isSequence() || (entry.isTensor() && entry.tensor().rank() > 0);
+        });
     int axis = 0;
     for (const Datum& entry : entries) {
         const bool isInteger = entry.isNumber()
             || (entry.isTensor() && entry.tensor().rank() == 0 && entry.tensor().dtype() != DType::Bool);
-        if (isInteger) {
+        if (isInteger && !integersAreAdvanced) {
             subscript.view = select(subscript.view, axis, entry.size());
             continue;
         }
-        if (entry.isTensor() || entry.isSequence()) {
+        if (isInteger || entry.isTensor() || entry.isSequence()) {
             subscript.indices.emplace_back(indexArray(entry));
             axis += axesTakenBy(entry);
             continue;

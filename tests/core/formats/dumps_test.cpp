@@ -24,6 +24,11 @@ const std::vector<std::string> textSamples{"fx/syntax.graph.txt",
                                            "jit/pointwise.fused_static.txt",
                                            "jit/stages.2017.txt",
                                            "concrete/nested.txt"};
+const std::vector<std::string> otherSamples{"onnx_text/if_loop.ir.txt",        "onnx_text/if_loop.syntax.txt",
+                                            "onnx_text/if_loop.printable.txt", "onnx_text/functions.ir.txt",
+                                            "concrete/extensions.txt",         "concrete/untyped.txt",
+                                            "fx/delegated.graph.txt",          "fx/boxed_profiled.code.txt",
+                                            "fx/autocast.readable.txt",        "fx/export.readable.txt"};
 
 std::string textOf(const std::string& name)
 {
@@ -68,8 +73,11 @@ class DumpsTest : public QObject {
 private slots:
     void pastedVariantsGiveTheSameGraph()
     {
-        for (const std::string& name : textSamples) {
+        std::vector<std::string> names = textSamples;
+        names.insert(names.end(), otherSamples.begin(), otherSamples.end());
+        for (const std::string& name : names) {
             const std::string text = textOf(name);
+            const formats::Dump clean = formats::readBytes(text, name);
             QStringEncoder utf16(QStringEncoder::Utf16, QStringEncoder::Flag::WriteBom);
             for (const std::string& variant :
                  {eachLine(text, "", "\r\n"), "\xEF\xBB\xBF" + text, eachLine(text, "\t  "), formats::gzip(text),
@@ -81,7 +89,7 @@ private slots:
                   eachLine(text, "[DUMP dce.cpp:%1] "), eachLine(text, "%1: "), eachLine(text, "", "  \n\n"),
                   "INFO:root:the graph: " + text}) {
                 const formats::Dump dump = formats::readBytes(variant, name);
-                QVERIFY2(dump.graphs.size() == 1 && dump.notices.empty(), variant.c_str());
+                QVERIFY2(dump.graphs.size() == 1 && dump.notices == clean.notices, variant.c_str());
                 QVERIFY2(linesOf(dump.graphs[0].graph) == linesOf(parse(text)), variant.c_str());
             }
         }
@@ -106,6 +114,27 @@ private slots:
         }
     }
 
+    void aTruncatedOnnxTextIsNeverTakenForTheWhole()
+    {
+        for (const std::string form : {"ir", "syntax", "printable"}) {
+            const std::string text = textOf("onnx_text/if_loop." + form + ".txt");
+            const std::size_t end = text.rfind(form == "syntax" ? "}" : "return");
+            for (std::size_t length = text.size() * 2 / 3; length < end; length += 3) {
+                const Graph graph = parse(text.substr(0, length));
+                QVERIFY2(findArgument(graph.info().declared, formats::cutShortKey), text.substr(0, length).c_str());
+            }
+        }
+    }
+
+    void logsAndNotebooksGiveAllTheirGraphs()
+    {
+        for (const std::string name : {"logs/ranks.log", "logs/torch_trace.log", "logs/outputs.ipynb"}) {
+            const formats::Dump dump = formats::readBytes(textOf(name), name);
+            QCOMPARE(dump.graphs.size(), 2);
+            QVERIFY(dump.notices.empty());
+        }
+    }
+
     void aTruncatedReturnOrGzipIsCutShortToo()
     {
         QCOMPARE(formats::readBytes("def forward(self, x):\n  y = -x\n  return (y, ", "").notices.size(), 1);
@@ -119,8 +148,8 @@ private slots:
                  "test:2:22: expected ',' or ')', found 'x)'");
         QCOMPARE(failureOf("[A] graph(%x : Tensor):\n[A]   %y : Tensor aten::relu(%x)\n[A]   return (%y)\n"),
                  "test:2:33: expected '=', found the end of the line");
-        QCOMPARE(failureOf("%0 = x # EncryptedScalar<uint3>\n%1 = sin(%0)\nreturn %1\n"),
-                 "test:2:13: expected '#', found the end of the line");
+        QCOMPARE(failureOf("%0 = x # EncryptedScalar<uint3>\n%1 = sin(%0) # Tensor\nreturn %1\n"),
+                 "test:2:16: expected a type such as EncryptedScalar<uint3>, found 'Tensor'");
         QCOMPARE(failureOf(" \n"), "test: the file is empty");
         QVERIFY(failureOf("Dear all,\n").starts_with("test: no graph found"));
     }
@@ -148,14 +177,14 @@ private slots:
             eachLine("TRACED GRAPH\n ===== Forward graph 0 =====\n" + textOf("fx/dynamo.readable.txt"), "I01 a.py:1] ")
             + "[trace] def forward(self, x):\n[trace] LOAD_FAST x\n"
             + eachLine("After Peephole: \n" + textOf("jit/pointwise.fused_static.txt"), "[DUMP b.cpp:2] ")
-            + "def forward(self, x):\n  y = x x\n  return y\n" + textOf("fx/cond.export.txt");
+            + "def forward(self, x):\n  y = x x;  x = None\n  return y\n" + textOf("fx/cond.export.txt");
         const formats::Dump dump = formats::readBytes(log, "log");
         QCOMPARE(dump.graphs.size(), 3);
         QCOMPARE(dump.graphs[0].title, "Forward graph 0");
         QCOMPARE(dump.graphs[0].line, 4);
         QCOMPARE(dump.graphs[1].title, "After Peephole");
         QCOMPARE(dump.graphs[1].graph.dialect(), Dialect::TorchScript);
-        QVERIFY(dump.notices.at(0).starts_with("A graph was passed over, at line "));
+        QVERIFY(dump.notices.back().starts_with("A graph was passed over, at line "));
     }
 
     void readingCanBeCancelled()

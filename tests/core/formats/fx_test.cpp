@@ -134,7 +134,7 @@ private slots:
     void marksParametersAndRecoversTheirModules()
     {
         const std::string code = "def forward(self, p_net_0_self_attn_q_proj_weight, p_net_0_self_attn_k_proj_weight, "
-                                 "b_1, c_x):\n    return c_x\n";
+                                 "c_x, b_1):\n    neg = torch.ops.aten.neg.default(c_x)\n    return neg\n";
         const Graph graph = parse(code);
         QCOMPARE(named(graph, "p_net_0_self_attn_q_proj_weight").scope.str(), "net.0.self_attn.q_proj");
         QVERIFY(named(graph, "c_x").lifted);

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "core/formats/text/text_dump.h"
+
+/// ONNX as its libraries print it. Each reader rebuilds the model's messages, so the graph is that of the binary file
+/// as far as the text goes. A tensor whose elements are not printed is elided.
+namespace fuselens::formats::onnx_text {
+
+/// onnx.helper.printable_graph, onnx.printer.to_text, and str() of an onnx_ir model or graph.
+void read(TextDump& dump);
+
+/// Throws Error if the graph was read from text that left out a tensor, and so would not make a valid model.
+void requireTensorValues(const Graph& graph);
+
+} // namespace fuselens::formats::onnx_text
