@@ -5,6 +5,7 @@
 
 #include "core/analysis/types.h"
 #include "core/formats/onnx/schemas.h"
+#include "core/formats/onnx_text/onnx_text.h"
 #include "core/ir/dialect.h"
 #include "core/ir/names.h"
 #include "core/ops/call.h"
@@ -22,7 +23,9 @@ std::string objectionToInterface(const Subject& subject, NodeId id)
 {
     const Graph& graph = subject.graph;
     const Node& node = graph.node(id);
-    if (!traitsOf(graph).namesOutputs || graph.blockOf(id) != Graph::root)
+    // Text that leaves out tensors makes no model, and what it hides of their types is no fault of the original.
+    if (!traitsOf(graph).namesOutputs || graph.blockOf(id) != Graph::root
+        || findArgument(graph.info().declared, formats::onnx_text::incompleteKey) != nullptr)
         return {};
     for (const ValueId result : node.results) {
         const Type& type = subject.types.of(result);

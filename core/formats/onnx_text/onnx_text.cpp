@@ -15,9 +15,6 @@ namespace fuselens::formats::onnx_text {
 
 namespace {
 
-/// The key in GraphInfo::declared of a graph whose text left out a tensor.
-constexpr std::string_view incompleteKey = "text-omits-tensors";
-
 void inferOpset(onnx::ModelProto& model, TextDump& dump)
 {
     std::int64_t opset = assumedOpset;

@@ -6,6 +6,9 @@
 /// as far as the text goes. A tensor whose elements are not printed is elided.
 namespace fuselens::formats::onnx_text {
 
+/// The key in GraphInfo::declared of a graph whose text left out a tensor.
+inline constexpr std::string_view incompleteKey = "text-omits-tensors";
+
 /// onnx.helper.printable_graph, onnx.printer.to_text, and str() of an onnx_ir model or graph.
 void read(TextDump& dump);
 
