@@ -52,7 +52,7 @@ ModeSwitch modeSwitchOf(const Node& node)
     const bool switches = isTorchs
         ? std::ranges::any_of(std::array{"set_", "_set_", "_enter_", "_exit_", "_sdpa_kernel"}, begins)
             || name.ends_with("crement_nesting")
-        : isAmong(op, "prim::Enter prim::Exit aten::set_grad_enabled");
+        : op == "prim::Enter" || op == "prim::Exit" || op == "aten::set_grad_enabled";
     return switches ? ModeSwitch::Other : ModeSwitch::None;
 }
 
@@ -96,6 +96,20 @@ std::vector<ValueId> writesBySchema(const Call& call)
     written.push_back(call.operand("noise"));
     std::erase(written, ValueId());
     return written;
+}
+
+bool mayBeUpdatedByOutput(const Graph& graph, ValueId value)
+{
+    const NodeId producer = graph.producer(value);
+    const Value& buffer = graph.value(value);
+    if (graph.dialect() != Dialect::Fx || !producer || graph.node(producer).kind != NodeKind::Input
+        || !buffer.name.starts_with("b_") || !graph.output())
+        return false;
+    const std::vector<ValueId>& outputs = graph.node(graph.output()).operands;
+    return outputs.size() > 1 && std::any_of(outputs.begin(), outputs.end() - 1, [&](ValueId output) {
+               const Type& type = graph.value(output).type;
+               return type.isTensor() && type.dtype == buffer.type.dtype && type.shape == buffer.type.shape;
+           });
 }
 
 bool assertsMetadata(const Node& node)

@@ -19,6 +19,11 @@ bool mayWriteBySchema(const Meaning& meaning);
 /// The operands that a call may write though its name does not end in '_' and it has no `out`.
 std::vector<ValueId> writesBySchema(const Call& call);
 
+/// Whether the value is a buffer that an exported program may update. One that has been functionalized writes nothing,
+/// and returns the new values ahead of the user's outputs, so this goes by whether such an output has the buffer's
+/// type.
+bool mayBeUpdatedByOutput(const Graph& graph, ValueId value);
+
 /// Whether it asserts only the dtype, shape or device of its one operand, as export does ahead of every `to`.
 bool assertsMetadata(const Node& node);
 

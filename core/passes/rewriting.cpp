@@ -242,7 +242,8 @@ std::optional<Attribute> knownContent(Context& context, ValueId value)
 {
     const Graph& graph = context.graph();
     std::optional<Attribute> content = ops::literalOf(graph, value);
-    if (const NodeId producer = graph.producer(value); !content && producer && ops::isParameter(graph, value)) {
+    if (const NodeId producer = graph.producer(value);
+        !content && producer && ops::isParameter(graph, value) && !ops::mayBeUpdatedByOutput(graph, value)) {
         if (const Attribute* stored = graph.node(producer).storedValue())
             content = *stored;
     }
