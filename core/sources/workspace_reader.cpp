@@ -5,7 +5,9 @@
 #include "core/ir/tensor_data.h"
 #include "core/ir/traversal.h"
 #include "core/lint/dtypes/dtype_table.h"
+#include "core/sources/consent.h"
 #include "core/sources/stages.h"
+#include "core/sources/weights_file.h"
 #include "core/sources/workspace.h"
 #include "core/trace/saved_fields.h"
 
@@ -103,8 +105,8 @@ QJsonObject parse(const std::string& bytes)
 
 class Reader {
 public:
-    Reader(const QJsonObject& file, Commands commands, const Progress& progress)
-        : file_(file), commands_(commands), progress_(progress)
+    Reader(const QJsonObject& file, const std::string& path, Commands commands, const Progress& progress)
+        : file_(file), path_(path), commands_(commands), progress_(progress)
     {
     }
 
@@ -112,11 +114,13 @@ public:
     {
         for (const QJsonValue each : file_["tensors"].toArray()) {
             progress_.check();
-            const Attribute literal = formats::parseLiteral(text(each));
+            const Attribute literal =
+                each.isObject() ? Attribute::tensor(tensorBeside(each)) : formats::parseLiteral(text(each));
             if (literal.asTensor() == nullptr)
                 throw Error("an entry of this workspace's tensors is not a tensor");
             tensors_.push_back(*literal.asTensor());
         }
+        read_.consent = std::make_shared<Consent>();
         read_.title = text(file_["title"]);
         read_.format = text(file_["format"]);
         read_.pipeline.input = graph(file_["input"]);
@@ -127,10 +131,34 @@ public:
 
         const QJsonValue view = file_["view"];
         read_.view = {number(view["step"]), restoredNames(fieldOf(view["selection"]).items()), text(view["sides"])};
+        if (const QJsonValue draft = file_["draft"]; draft.isObject())
+            read_.view.draft = {text(draft["flg"]), number(draft["step"]), heldBy(draft)};
         return std::move(read_);
     }
 
 private:
+    /// It is read now, because a recovery copy is removed once it has been recovered.
+    Tensor tensorBeside(const QJsonValue& entry) const
+    try {
+        const Type type = formats::parseType(text(entry["type"]));
+        const auto shape = type.staticShape();
+        if (!type.isTensor() || !shape)
+            throw Error("an entry of this workspace's tensors is not a tensor");
+        const std::uint64_t length = byteCountOf(Tensor::elided(type.dtype, *shape));
+        return inMemory(
+            {type.dtype, *shape, FileRange{WeightsFile::pathBeside(path_), number(entry["offset"]), length}});
+    } catch (const Unevaluable& unreadable) {
+        throw Error(unreadable.what());
+    }
+
+    std::vector<Tensor> heldBy(const QJsonValue& saved) const
+    {
+        std::vector<Tensor> held;
+        for (const QJsonValue index : saved["held"].toArray())
+            held.push_back(tensor(index));
+        return held;
+    }
+
     const Tensor& tensor(const QJsonValue& index) const
     {
         if (!index.isDouble() || number(index) >= tensors_.size())
@@ -140,9 +168,7 @@ private:
 
     SharedGraph graph(const QJsonValue& saved) const
     {
-        formats::FlgLinks links;
-        for (const QJsonValue index : saved["held"].toArray())
-            links.held.push_back(tensor(index));
+        formats::FlgLinks links{.lines = {}, .held = heldBy(saved)};
         try {
             return std::make_shared<const Graph>(formats::readFlg(text(saved["flg"]), links, progress_));
         } catch (const Error& error) {
@@ -212,16 +238,28 @@ private:
             stage.enabled = saved["enabled"].toBool(true);
             if (saved["step_limit"].isDouble())
                 stage.stepLimit = number(saved["step_limit"]);
-            if (const auto command = stage.behaviour()->commandLine();
-                command && stage.enabled && commands_ == Commands::Withhold) {
-                stage.enabled = false;
-                read_.withheld.push_back(*command);
-            }
+            if (const auto command = stage.behaviour()->commandLine())
+                guard(stage, *command);
             if (!stage.traits().isUsersOwn)
                 firstEdit = stages.size();
             else if (result && list.at(index + 1)["kind"] != saved["kind"])
                 holdEditsTo(result, firstEdit);
         }
+    }
+
+    void guard(Stage& stage, const std::string& command)
+    {
+        if (stage.enabled && commands_ == Commands::Run) {
+            accepted_.insert(command);
+            read_.consent->give(command);
+            return;
+        }
+        if (stage.enabled)
+            read_.withheld.push_back(command);
+        if (!accepted_.contains(command))
+            read_.consent->require(command);
+        stage.enabled = false;
+        stage = needingConsent(stage, read_.consent);
     }
 
     /// The stages from `first` on are edits, which gave `result` when they were saved.
@@ -239,10 +277,12 @@ private:
     }
 
     const QJsonObject& file_;
+    const std::string& path_;
     Commands commands_;
     const Progress& progress_;
     std::vector<Tensor> tensors_;
     std::unique_ptr<Trace> trace_;
+    std::set<std::string> accepted_;
     Workspace read_;
 };
 
@@ -252,7 +292,7 @@ Workspace readWorkspace(const std::string& bytes, const std::string& file, Comma
 {
     try {
         const QJsonObject parsed = parse(bytes);
-        return Reader(parsed, commands, progress).read();
+        return Reader(parsed, file, commands, progress).read();
     } catch (const Error& error) {
         throw Error({file}, error.cause());
     }

@@ -1,7 +1,9 @@
 #include "core/base/error.h"
 #include "core/base/limits.h"
 #include "core/formats/flg/flg.h"
+#include "core/ir/tensor_data.h"
 #include "core/lint/dtypes/dtype_table.h"
+#include "core/sources/weights_file.h"
 #include "core/sources/workspace.h"
 
 #include <QJsonArray>
@@ -67,8 +69,8 @@ QJsonObject optionsOf(const Pipeline& pipeline)
 
 class Writer {
 public:
-    Writer(const Pipeline& pipeline, const Trace* earlier, const Progress& progress)
-        : pipeline_(pipeline), earlier_(earlier), progress_(progress)
+    Writer(const Pipeline& pipeline, const Trace* earlier, WeightsFile* weights, const Progress& progress)
+        : pipeline_(pipeline), earlier_(earlier), weights_(weights), progress_(progress)
     {
     }
 
@@ -76,9 +78,14 @@ public:
     {
         formats::FlgLinks links;
         const std::string flg = formats::writeFlg(written, links, progress_);
+        return graph(flg, links.held);
+    }
+
+    QJsonObject graph(const std::string& flg, const std::vector<Tensor>& tensors)
+    {
         charge(flg.size());
         QJsonArray held;
-        for (const Tensor& each : links.held)
+        for (const Tensor& each : tensors)
             held << tensor(each);
         return {{"flg", text(flg)}, {"held", held}};
     }
@@ -107,7 +114,10 @@ public:
         QJsonArray list;
         for (const Tensor& each : tensors_) {
             progress_.report(static_cast<std::size_t>(list.size()), tensors_.size());
-            list << text(formats::flgText(Attribute::tensor(each)));
+            if (const auto& range = each.fileRange(); range && weights_ != nullptr)
+                list << QJsonObject{{"type", text(formats::flgText(each.type()))}, {"offset", number(range->offset)}};
+            else
+                list << text(formats::flgText(Attribute::tensor(inMemory(each))));
         }
         return list;
     }
@@ -116,7 +126,8 @@ private:
     QJsonObject stage(std::size_t index)
     {
         const Stage& stage = pipeline_.stages[index];
-        const SavedStage own = stage.behaviour()->saved(progress_);
+        const auto write = [&] { return written(*stage.behaviour()); };
+        const WrittenStage own = weights_ != nullptr ? weights_->stage(stage.behaviour(), write) : write();
         QJsonObject saved = objectOf(own.fields);
         saved["kind"] = text(stage.traits().savedAs);
         saved["id"] = text(stage.id);
@@ -126,11 +137,23 @@ private:
             saved["step_limit"] = number(*stage.stepLimit);
         const bool endsEdits = stage.traits().isUsersOwn
             && (index + 1 == pipeline_.stages.size() || !pipeline_.stages[index + 1].traits().isUsersOwn);
-        if (own.graph)
-            saved["graph"] = graph(*own.graph);
+        if (own.flg)
+            saved["graph"] = graph(*own.flg, own.held);
         else if (endsEdits || own.needsResult)
             saved["graph"] = graph(graphAfter(index));
         return saved;
+    }
+
+    WrittenStage written(const Action& action) const
+    {
+        const SavedStage saved = action.saved(progress_);
+        WrittenStage stage{.fields = saved.fields, .needsResult = saved.needsResult};
+        formats::FlgLinks links;
+        if (saved.graph)
+            stage.flg = formats::writeFlg(*saved.graph, links, progress_);
+        for (const Tensor& each : links.held)
+            stage.held.push_back(weights_ != nullptr ? weights_->store(each, progress_) : each);
+        return stage;
     }
 
     /// Runs the pipeline no further than it must.
@@ -145,16 +168,23 @@ private:
     }
 
     /// Weights are stored once, however many graphs share them.
-    qint64 tensor(const Tensor& wanted)
+    qint64 tensor(const Tensor& given)
     {
         progress_.check();
-        const std::string_view bytes = wanted.hasData() ? wanted.bytes() : std::string_view();
-        std::vector<std::size_t>& alike = byContent_[std::hash<std::string_view>{}(bytes)];
+        const bool goesBeside = weights_ != nullptr && given.hasData();
+        const Tensor wanted = goesBeside ? weights_->store(given, progress_) : given;
+        const std::size_t key = goesBeside ? wanted.fileRange().value().offset
+            : wanted.hasData()             ? hashOfBytes(wanted, progress_)
+                                           : 0;
+        std::vector<std::size_t>& alike = byContent_[key];
         for (const std::size_t index : alike) {
-            if (tensors_[index] == wanted)
+            const Tensor& known = tensors_[index];
+            if (known == wanted
+                || (known.type() == wanted.type() && known.hasData() && wanted.hasData()
+                    && haveSameBytes(known, wanted)))
                 return number(index);
         }
-        charge(bytes.size() / 3 * 4);
+        charge(goesBeside || !wanted.hasData() ? 0 : byteCountOf(wanted) / 3 * 4);
         alike.push_back(tensors_.size());
         tensors_.push_back(wanted);
         return number(alike.back());
@@ -169,6 +199,7 @@ private:
 
     const Pipeline& pipeline_;
     const Trace* earlier_;
+    WeightsFile* weights_; ///< Null if the workspace holds its tensors.
     const Progress& progress_;
     std::unique_ptr<const Trace> latest_;
     std::vector<Tensor> tensors_;
@@ -176,11 +207,9 @@ private:
     std::size_t size_ = 0;
 };
 
-} // namespace
-
-std::string writeWorkspace(const Workspace& workspace, const Trace* earlier, const Progress& progress)
+std::string write(const Workspace& workspace, const Trace* earlier, WeightsFile* weights, const Progress& progress)
 {
-    Writer writer(workspace.pipeline, earlier, progress);
+    Writer writer(workspace.pipeline, earlier, weights, progress);
     const WorkspaceView& view = workspace.view;
     QJsonObject file{{workspaceVersionKey, workspaceVersion},
                      {"title", text(workspace.title)},
@@ -194,8 +223,29 @@ std::string writeWorkspace(const Workspace& workspace, const Trace* earlier, con
                       QJsonObject{{"step", number(view.position)},
                                   {"selection", jsonOf(savedNames(view.selection))},
                                   {"sides", text(view.sides)}}}};
+    if (view.draft) {
+        QJsonObject draft = writer.graph(view.draft->text, view.draft->held);
+        draft["step"] = number(view.draft->position);
+        file["draft"] = draft;
+    }
     file["tensors"] = writer.tensors();
     return QJsonDocument(file).toJson().toStdString();
+}
+
+} // namespace
+
+std::string writeWorkspace(const Workspace& workspace, const Trace* earlier, const Progress& progress)
+{
+    return write(workspace, earlier, nullptr, progress);
+}
+
+std::string writeWorkspace(const Workspace& workspace, const Trace* earlier, WeightsFile& weights,
+                           const Progress& progress)
+{
+    const std::scoped_lock lock(weights.writing());
+    std::string bytes = write(workspace, earlier, &weights, progress);
+    weights.finish();
+    return bytes;
 }
 
 } // namespace fuselens::trace

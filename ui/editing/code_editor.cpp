@@ -5,6 +5,7 @@
 
 #include <QBoxLayout>
 #include <QHelpEvent>
+#include <QMimeData>
 #include <QRegularExpression>
 #include <QScopedValueRollback>
 #include <QScrollBar>
@@ -164,6 +165,13 @@ void CodeEditor::decorate()
         decorations << wave;
     }
     setExtraSelections(decorations);
+}
+
+void CodeEditor::insertFromMimeData(const QMimeData* source)
+{
+    // Qt 6.4 looks at the first format without asking whether there is one, and an empty X clipboard has none.
+    if (source != nullptr && !source->formats().isEmpty())
+        QPlainTextEdit::insertFromMimeData(source);
 }
 
 bool CodeEditor::viewportEvent(QEvent* event)

@@ -41,6 +41,7 @@ signals:
     void lineChosen(int line);
 
 protected:
+    void insertFromMimeData(const QMimeData* source) override;
     bool viewportEvent(QEvent* event) override;
     void changeEvent(QEvent* event) override;
     void resizeEvent(QResizeEvent* event) override;

@@ -10,6 +10,7 @@
 #include "ui/editing/node_form.h"
 #include "ui/editing/operator_palette.h"
 #include "ui/editing/rules_panel.h"
+#include "ui/editing/tensor_files.h"
 #include "ui/editing/text_panel.h"
 #include "ui/inspector/inspector.h"
 #include "ui/problems/problems_panel.h"
@@ -238,7 +239,8 @@ void installEditing(MainWindow& window)
     Document& document = window.document();
     addHistoryCommands(window);
     const QList<QAction*> clipboard = addClipboardCommands(window);
-    const QList<QAction*> onNodes = addNodeCommands(window, addForm(window, window.part<Inspector>()));
+    QList<QAction*> onNodes = addNodeCommands(window, addForm(window, window.part<Inspector>()));
+    onNodes += (new TensorFiles(window))->addCommands();
     window.menu(Menu::Edit).addSeparator();
     QObject::connect(&window, &MainWindow::contextMenuOpening, &window, [=](QMenu& menu, NodeId node) {
         menu.addActions(node ? onNodes + clipboard : QList{onNodes.front(), clipboard.back()});

@@ -2,6 +2,7 @@
 
 #include "core/editing/argument_text.h"
 #include "core/formats/flg/flg.h"
+#include "core/formats/flg/tokens.h"
 #include "core/ir/names.h"
 #include "core/ops/call.h"
 #include "ui/editing/graph_edits.h"
@@ -12,6 +13,7 @@
 #include <QKeyEvent>
 #include <QLabel>
 #include <QLineEdit>
+#include <QRegularExpression>
 
 namespace fuselens::ui {
 
@@ -34,6 +36,17 @@ QString labelOf(const ops::Call& call, std::size_t index)
     return NodeForm::tr("Argument %1").arg(index + 1);
 }
 
+/// A bare value in the field of a named argument is that argument's.
+QString withKeyword(const QString& text, Symbol keyword)
+{
+    static const QRegularExpression named(R"re(^([\w.]+|"(\\.|[^"\\])*")\s*=)re");
+    if (keyword.empty() || text.isEmpty() || named.match(text).hasMatch())
+        return text;
+    const std::string name =
+        formats::flg::isBareName(keyword.view()) ? keyword.str() : formats::flg::stringLiteral(keyword.view());
+    return QString::fromStdString(name) + '=' + text;
+}
+
 } // namespace
 
 NodeForm::NodeForm(Document& document, QWidget* parent)
@@ -51,7 +64,7 @@ NodeForm::NodeForm(Document& document, QWidget* parent)
     hide();
 }
 
-QLineEdit* NodeForm::addField(const QString& name, void (NodeForm::*commit)())
+QLineEdit* NodeForm::addField(const QString& name, void (NodeForm::*commit)(), int row)
 {
     auto* field = new QLineEdit;
     field->setObjectName(name + "-field");
@@ -60,7 +73,7 @@ QLineEdit* NodeForm::addField(const QString& name, void (NodeForm::*commit)())
     auto* label = new QLabel;
     label->setTextFormat(Qt::PlainText);
     label->setProperty("role", "muted");
-    form_->addRow(label, field);
+    form_->insertRow(row, label, field);
     connect(field, &QLineEdit::editingFinished, this, [this, field, commit] {
         if (!field->isModified() || !node_)
             return;
@@ -80,8 +93,9 @@ void NodeForm::setEditing(bool editing)
 
 void NodeForm::focusName()
 {
-    name_->setFocus();
-    name_->selectAll();
+    QLineEdit* field = name_->isHidden() && !resultNames_.empty() ? results_.front() : name_;
+    field->setFocus();
+    field->selectAll();
 }
 
 void NodeForm::keyPressEvent(QKeyEvent* event)
@@ -125,6 +139,7 @@ void NodeForm::refresh()
     form_->setRowVisible(operator_, node.kind == NodeKind::Call);
     form_->setRowVisible(module_, node.form == Form::Module);
     form_->setRowVisible(type_, !node.results.empty());
+    refreshResults(another);
 
     const std::vector<std::string> texts = trace::argumentTexts(graph, node_);
     const ops::Call call = ops::bind(graph, node_);
@@ -143,6 +158,41 @@ void NodeForm::refresh()
     furtherArguments_.clear();
     for (std::size_t index = mostFields; index < texts.size(); ++index)
         furtherArguments_ << QString::fromStdString(texts[index]);
+}
+
+void NodeForm::refreshResults(bool another)
+{
+    const Graph& graph = document_.graph();
+    const Node& node = graph.node(node_);
+    const bool isOutput = node.kind == NodeKind::Output;
+    resultNames_.clear();
+    for (const ValueId value : isOutput ? node.operands : node.results) {
+        if (resultNames_.size() < mostFields && (isOutput || !node.name.empty() || node.results.size() > 1))
+            resultNames_.push_back(QString::fromStdString(graph.value(value).name));
+    }
+    while (results_.size() < resultNames_.size()) {
+        QLineEdit* previous = results_.empty() ? name_ : results_.back();
+        const int row = static_cast<int>(results_.size()) + 1;
+        results_.push_back(addField(QStringLiteral("result%1").arg(results_.size()), &NodeForm::commitResults, row));
+        setTabOrder(previous, results_.back());
+    }
+    for (std::size_t index = 0; index < results_.size(); ++index) {
+        const QString label = isOutput ? tr("Output name") : tr("Result");
+        if (index < resultNames_.size())
+            fill(results_[index],
+                 resultNames_.size() == 1 ? label : (isOutput ? tr("Output %1") : tr("Result %1")).arg(index + 1),
+                 resultNames_[index], another);
+        form_->setRowVisible(results_[index], index < resultNames_.size());
+    }
+}
+
+void NodeForm::commitResults()
+{
+    for (std::size_t index = 0; index < resultNames_.size(); ++index) {
+        if (const QString name = results_[index]->text().trimmed(); name != resultNames_[index])
+            editNodes(document_, tr("Rename %1").arg(resultNames_[index]), {node_},
+                      {.verb = Verb::RenameResult, .text = name.toStdString(), .result = index});
+    }
 }
 
 void NodeForm::commitName()
@@ -171,9 +221,10 @@ void NodeForm::commitType()
 
 void NodeForm::commitArguments()
 {
+    const Arguments& arguments = document_.graph().node(node_).arguments;
     QStringList texts;
     for (std::size_t index = 0; index + 1 < argumentsInUse_; ++index)
-        texts << arguments_[index]->text().trimmed();
+        texts << withKeyword(arguments_[index]->text().trimmed(), arguments.at(index).name);
     texts << furtherArguments_ << arguments_[argumentsInUse_ - 1]->text().trimmed();
     texts.removeAll(QString());
     editNodes(document_, tr("Change %1"), {node_},

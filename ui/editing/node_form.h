@@ -28,10 +28,12 @@ protected:
     void keyPressEvent(QKeyEvent* event) override;
 
 private:
-    QLineEdit* addField(const QString& name, void (NodeForm::*commit)());
+    QLineEdit* addField(const QString& name, void (NodeForm::*commit)(), int row = -1);
     void fill(QLineEdit* field, const QString& label, const QString& text, bool force);
     void refresh();
+    void refreshResults(bool another);
     void commitName();
+    void commitResults();
     void commitOperator();
     void commitModule();
     void commitType();
@@ -40,6 +42,9 @@ private:
     Document& document_;
     QFormLayout* form_;
     QLineEdit *name_, *operator_, *module_, *type_;
+    /// The names of the results, where they are not the node's own; or of what the graph returns.
+    std::vector<QLineEdit*> results_;
+    std::vector<QString> resultNames_;
     /// The last that is in use is empty, and takes a further argument.
     std::vector<QLineEdit*> arguments_;
     std::size_t argumentsInUse_ = 0;

@@ -1,6 +1,7 @@
 #include "ui/editing/text_panel.h"
 
-#include "core/editing/edits.h"
+#include "core/editing/renewal.h"
+#include "core/sources/workspace.h"
 #include "ui/widgets/passage.h"
 
 #include <QCheckBox>
@@ -132,6 +133,25 @@ void TextPanel::beginDraft()
         refreshBar();
     }
     pause_.start(typingPause);
+    emit draftChanged();
+}
+
+std::optional<trace::DraftText> TextPanel::draft() const
+{
+    if (!drafting_)
+        return std::nullopt;
+    return trace::DraftText{editor_->toPlainText().toStdString(), listedPosition_, links_.held};
+}
+
+void TextPanel::restoreDraft(const trace::DraftText& draft)
+{
+    diff_->setChecked(false);
+    listedPosition_ = draft.position;
+    links_ = {{}, draft.held};
+    editor_->setReadOnly(false);
+    editor_->setDiff(false);
+    editor_->showText(QString::fromStdString(draft.text));
+    beginDraft();
 }
 
 void TextPanel::checkDraft(bool thenApply)
@@ -158,7 +178,7 @@ void TextPanel::checkDraft(bool thenApply)
 void TextPanel::apply(const std::shared_ptr<const Graph>& graph)
 {
     document_.seek(listedPosition_);
-    document_.edit(tr("Edit the text"), trace::replacementBy(graph));
+    document_.edit(tr("Edit the text"), trace::textEdit(graph));
     // The draft stays on screen until the edit has been made, so that the old text does not flash by.
     connect(
         &document_, &Document::settled, this,
@@ -175,6 +195,7 @@ void TextPanel::dropDraft()
     editor_->setUnderlines({});
     refreshBar();
     outdate();
+    emit draftChanged();
 }
 
 void TextPanel::refreshBar(const QString& status, bool isError)

@@ -6,6 +6,10 @@
 class QCheckBox;
 class QPushButton;
 
+namespace fuselens::trace {
+struct DraftText;
+}
+
 namespace fuselens::ui {
 
 class PassageLabel;
@@ -20,6 +24,12 @@ public:
 
     CodeEditor& editor() const { return *editor_; }
     bool hasDraft() const { return drafting_; }
+    std::optional<trace::DraftText> draft() const;
+    void restoreDraft(const trace::DraftText& draft);
+
+signals:
+    /// Something was typed, or the draft has been applied or reverted.
+    void draftChanged();
 
 protected:
     void showEvent(QShowEvent* event) override;

@@ -1,5 +1,6 @@
 #include "ui/workspace/install.h"
 
+#include "ui/widgets/paths.h"
 #include "ui/window/main_window.h"
 #include "ui/workspace/recovery.h"
 
@@ -12,7 +13,7 @@ void installWorkspace(MainWindow& window)
     window.addDiscardCheck([saving] { return saving->mayDiscard(); });
     window.addOpener([saving](const trace::Request& request, const Landing& landing) {
         if (isWorkspace(request))
-            saving->openWorkspace(QString::fromStdString(request.paths.front()), Saving::Origin::Saved, landing);
+            saving->openWorkspace(textOfPath(request.paths.front()), Saving::Origin::Saved, landing);
         return isWorkspace(request);
     });
 }

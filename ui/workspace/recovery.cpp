@@ -1,6 +1,7 @@
 #include "ui/workspace/recovery.h"
 
 #include "core/base/files.h"
+#include "core/sources/weights_file.h"
 
 #include <QDateTime>
 #include <QDir>
@@ -23,11 +24,27 @@ std::unique_ptr<QLockFile> lockFor(const QString& path)
     return lock->tryLock() ? std::move(lock) : nullptr;
 }
 
+QString weightsOf(const QString& copy)
+{
+    return QString::fromStdString(trace::WeightsFile::pathBeside(copy.toStdString()));
+}
+
+/// A window that is killed with nothing unsaved leaves weights that belong to no copy.
+void removeStrayWeights(const QDir& folder)
+{
+    for (const QFileInfo& weights :
+         folder.entryInfoList({weightsOf('*' + QString(trace::workspaceExtension))}, QDir::Files)) {
+        const QString copy = folder.filePath(weights.completeBaseName());
+        if (!QFile::exists(copy) && lockFor(copy))
+            QFile::remove(weights.filePath());
+    }
+}
+
 } // namespace
 
 Recovery::Recovery(MainWindow& window, Saving& saving)
     : QObject(&window), window_(window), saving_(saving),
-      path_(folder() + '/' + QUuid::createUuid().toString(QUuid::Id128) + trace::workspaceExtension),
+
       job_(window.document().jobs(), Jobs::Kind::Background)
 {
     pause_.setSingleShot(true);
@@ -38,6 +55,8 @@ Recovery::Recovery(MainWindow& window, Saving& saving)
     connect(&pause_, &QTimer::timeout, this, &Recovery::writeCopy);
     connect(&saving, &Saving::workChanged, this, &Recovery::schedule);
     connect(&window.document(), &Document::opened, this, [this] {
+        release();
+        schedule();
         if (orphanState_ == OrphanState::Opening && saving_.hasUnsavedWork())
             orphanState_ = OrphanState::Recovered;
         else if (orphanLock_ && orphanState_ == OrphanState::Offered)
@@ -51,7 +70,7 @@ Recovery::Recovery(MainWindow& window, Saving& saving)
 
 Recovery::~Recovery()
 {
-    removeCopy();
+    release();
     if (orphanState_ == OrphanState::Recovered)
         dropOrphan();
 }
@@ -76,12 +95,14 @@ void Recovery::writeCopy()
         return;
     }
     if (!lock_) {
+        path_ = folder() + '/' + QUuid::createUuid().toString(QUuid::Id128) + trace::workspaceExtension;
         QDir().mkpath(folder());
         lock_ = lockFor(path_);
+        weights_ = std::make_shared<trace::WeightsFile>(path_.toStdString());
     }
     job_.start(
         {},
-        [write = saving_.snapshot(), path = path_.toStdString(), writing = writing_](const Progress& progress) {
+        [write = saving_.snapshot(weights_), path = path_.toStdString(), writing = writing_](const Progress& progress) {
             const std::string bytes = write(progress);
             const std::lock_guard guard(*writing);
             progress.check();
@@ -102,18 +123,26 @@ void Recovery::removeCopy()
         return;
     const std::lock_guard guard(*writing_);
     QFile::remove(path_);
+}
+
+void Recovery::release()
+{
+    removeCopy();
+    weights_.reset();
     lock_.reset();
 }
 
 void Recovery::dropOrphan()
 {
     QFile::remove(orphan_);
+    QFile::remove(weightsOf(orphan_));
     orphanLock_.reset();
     orphanState_ = OrphanState::Offered;
 }
 
 void Recovery::offer()
 {
+    removeStrayWeights(QDir(folder()));
     for (const QFileInfo& copy :
          QDir(folder()).entryInfoList({'*' + QString(trace::workspaceExtension)}, QDir::Files, QDir::Time)) {
         if (orphanLock_)

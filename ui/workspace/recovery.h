@@ -28,12 +28,15 @@ private:
     void schedule();
     void writeCopy();
     void removeCopy();
+    /// Also removes the weights, which otherwise stay for the next copy.
+    void release();
     void dropOrphan();
 
     MainWindow& window_;
     Saving& saving_;
     QString path_;
     std::unique_ptr<QLockFile> lock_;
+    std::shared_ptr<trace::WeightsFile> weights_;
     /// Held while the copy is written, so that a removal is never undone by a write that was under way.
     std::shared_ptr<std::mutex> writing_ = std::make_shared<std::mutex>();
     QTimer pause_;

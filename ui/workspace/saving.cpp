@@ -1,15 +1,23 @@
 #include "ui/workspace/saving.h"
 
+#include "core/base/error.h"
 #include "core/base/files.h"
+#include "core/base/output_file.h"
+#include "core/editing/renewal.h"
+#include "core/lint/model_rules.h"
 #include "ui/canvas/graph_view.h"
 #include "ui/editing/graph_edits.h"
 #include "ui/editing/text_panel.h"
+#include "ui/widgets/passage.h"
+#include "ui/widgets/paths.h"
+#include "ui/workspace/saved_commands.h"
 
 #include <QDir>
 #include <QEventLoop>
 #include <QFileDialog>
 #include <QMenu>
 #include <QMessageBox>
+#include <QPushButton>
 #include <QUndoStack>
 
 namespace fuselens::ui {
@@ -44,6 +52,7 @@ struct Saving::Opening {
     Origin origin;
     Landing landing;
     std::shared_ptr<const std::string> bytes{};
+    std::optional<FileStamp> stamp{};
     Workspace workspace{};
     std::atomic<bool> isRead = false;
 
@@ -54,8 +63,9 @@ struct Saving::Opening {
 };
 
 Saving::Saving(MainWindow& window)
-    : QObject(&window), window_(window), document_(window.document()),
-      workspaceJob_(document_.jobs(), Jobs::Kind::Saving), graphJob_(document_.jobs(), Jobs::Kind::Saving)
+    : QObject(&window), window_(window), document_(window.document()), text_(window.part<TextPanel>()),
+      commands_(new SavedCommands(window)), workspaceJob_(document_.jobs(), Jobs::Kind::Saving),
+      graphJob_(document_.jobs(), Jobs::Kind::Saving)
 {
     window.menu(Menu::File).addSeparator();
     window.addCommand(Menu::File, tr("&Save workspace"), QKeySequence::Save, Needs::Graph,
@@ -79,12 +89,22 @@ Saving::Saving(MainWindow& window)
         ++changes_;
         emit workChanged();
     });
+    connect(&text_, &TextPanel::draftChanged, this, &Saving::workChanged);
     connect(&document_, &Document::opened, this, &Saving::greet);
     connect(&document_, &Document::settled, this, &Saving::restoreView);
 }
 
+bool Saving::hasUnsavedDraft() const
+{
+    if (!savedDraft_ || !text_.hasDraft())
+        return savedDraft_ || text_.hasDraft();
+    return text_.editor().toPlainText().toStdString() != savedDraft_;
+}
+
 bool Saving::hasUnsavedWork() const
 {
+    if (document_.isOpen() && hasUnsavedDraft())
+        return true;
     if (!document_.isOpen() || document_.undoStack().isClean())
         return false;
     const trace::Request& request = document_.source().request;
@@ -92,23 +112,6 @@ bool Saving::hasUnsavedWork() const
     return !document_.source().workspacePath.isEmpty() || (request.paths.empty() && !request.pasted)
         || pipeline.passOptions.rules || countWith(pipeline.stages, &trace::StageTraits::isUsersOwn) > 0;
 }
-
-namespace {
-
-/// Text that was typed but not applied is in no workspace, so saving would not keep it.
-bool mayDropDraft(MainWindow& window)
-{
-    auto* text = window.findChild<TextPanel*>();
-    if (text == nullptr || !text->hasDraft())
-        return true;
-    window.showPanel(text);
-    return QMessageBox::question(&window, Saving::tr("Unapplied text"),
-                                 Saving::tr("What you typed under Text has not been applied. Discard it?"),
-                                 QMessageBox::Discard | QMessageBox::Cancel, QMessageBox::Cancel)
-        == QMessageBox::Discard;
-}
-
-} // namespace
 
 bool Saving::mayDiscard()
 {
@@ -120,8 +123,7 @@ bool Saving::mayDiscard()
         }
     };
     awaitSave();
-    if (!mayDropDraft(window_))
-        return false;
+
     if (!hasUnsavedWork())
         return true;
     QMessageBox question(QMessageBox::Question, tr("Unsaved work"),
@@ -129,6 +131,11 @@ bool Saving::mayDiscard()
                          QMessageBox::Save | QMessageBox::Discard | QMessageBox::Cancel, &window_);
     question.setTextFormat(Qt::PlainText);
     question.setDefaultButton(QMessageBox::Save);
+    if (text_.hasDraft() && hasUnsavedDraft()) {
+        window_.showPanel(&text_);
+        question.setInformativeText(
+            tr("What you typed under Text has not been applied. A workspace keeps it as it is."));
+    }
     const int answer = question.exec();
     if (answer != QMessageBox::Save || !chooseAndSaveWorkspace(false))
         return answer == QMessageBox::Discard;
@@ -136,19 +143,25 @@ bool Saving::mayDiscard()
     return !hasUnsavedWork();
 }
 
-std::function<std::string(const Progress&)> Saving::snapshot() const
+std::function<std::string(const Progress&)> Saving::snapshot(std::shared_ptr<trace::WeightsFile> weights) const
 {
     return [workspace = Workspace{document_.source().title.toStdString(), document_.source().format.toStdString(),
                                   document_.pipeline()},
-            cursor = document_.cursor(), selection = editableSelection(document_),
-            sides = window_.canvas().sides()](const Progress& progress) mutable {
+            cursor = document_.cursor(), selection = editableSelection(document_), sides = window_.canvas().sides(),
+            draft = text_.draft(), weights = std::move(weights)](const Progress& progress) mutable {
         workspace.view = {cursor.position(), trace::namesOf(cursor.after().graph, selection),
-                          std::string(sideNames.at(static_cast<std::size_t>(sides)))};
-        return writeWorkspace(workspace, &cursor.trace(), progress);
+                          std::string(sideNames.at(static_cast<std::size_t>(sides))), draft};
+        return weights ? writeWorkspace(workspace, &cursor.trace(), *weights, progress)
+                       : writeWorkspace(workspace, &cursor.trace(), progress);
     };
 }
 
 void Saving::saveWorkspace(const QString& path)
+{
+    startSaving(path, std::nullopt);
+}
+
+void Saving::startSaving(const QString& path, std::optional<FileStamp> expected)
 {
     // Two saves at once could reach the disk in the wrong order.
     if (workspaceJob_.isRunning()) {
@@ -157,20 +170,29 @@ void Saving::saveWorkspace(const QString& path)
     }
     workspaceJob_.start(
         tr("Saving %1").arg(QFileInfo(path).fileName()),
-        [write = snapshot(), path](const Progress& progress) {
+        [write = snapshot(), file = pathOfText(path), expected](const Progress& progress) {
             const std::string bytes = write(progress);
             progress.check();
-            writeFile(path.toStdString(), bytes);
-            return true;
+            OutputFile output(file);
+            output.write(bytes);
+            if (const auto found = stampOf(file); expected && found && found != expected)
+                throw Error({file}, "something else saved it meanwhile");
+            output.commit();
+            return stampOf(file);
         },
-        [this, path, changes = changes_, openings = openings_](bool) {
+        [this, path, changes = changes_, openings = openings_,
+         draft = text_.draft()](const std::optional<FileStamp>& stamp) {
             if (openings == openings_) {
+                stamp_ = stamp;
+                savedDraft_ = draft ? std::optional(draft->text) : std::nullopt;
                 document_.setWorkspacePath(path);
                 if (changes == changes_)
                     document_.undoStack().setClean();
+                emit workChanged();
             }
             window_.messages().dismiss("save");
-            window_.showStatus(tr("Saved %1.").arg(path));
+            window_.showStatus(
+                (draft ? tr("Saved %1, with the text that you have yet to apply.") : tr("Saved %1.")).arg(path));
             emit finished();
         });
 }
@@ -179,13 +201,23 @@ void Saving::saveGraph(const QString& path, const std::string& format)
 {
     graphJob_.start(
         tr("Saving %1").arg(QFileInfo(path).fileName()),
-        [graph = document_.graph(), path, format](const Progress&) {
-            formats::save(graph, path.toStdString(), format);
-            return true;
+        [state = document_.cursor().after(), path, format](const Progress&) {
+            formats::save(trace::withTypedOutputs(state.graph), pathOfText(path), format);
+            for (const lint::Finding& finding : state.findings.all(state.graph)) {
+                if (finding.isError() || finding.rule == lint::invalidModelRule)
+                    return finding.message;
+            }
+            return std::string();
         },
-        [this, path](bool) {
+        [this, path, hasDraft = text_.hasDraft()](const std::string& problem) {
             window_.messages().dismiss("save");
             window_.showStatus(tr("Saved %1.").arg(path));
+            const QString caveat = hasDraft ? tr("without the text that you have yet to apply.")
+                : problem.empty()           ? QString()
+                                            : tr("but the graph has a problem: %1").arg(oneLine(problem));
+            if (!caveat.isEmpty())
+                window_.messages().post(
+                    {tr("Saved %1, %2").arg(QFileInfo(path).fileName(), caveat), Message::Tone::Warning, {}, "save"});
             emit finished();
         });
 }
@@ -202,6 +234,19 @@ QString Saving::suggestedPath(const QString& extension) const
 bool Saving::chooseAndSaveWorkspace(bool askForPath)
 {
     QString path = document_.source().workspacePath;
+    const std::optional<FileStamp> found = stampOf(pathOfText(path));
+    if (!askForPath && found && found != stamp_ && !workspaceJob_.isRunning()) {
+        QMessageBox question(
+            QMessageBox::Warning, tr("The workspace has changed"),
+            tr("Another window or program has saved %1 since this window read it.").arg(QFileInfo(path).fileName()),
+            QMessageBox::Cancel, &window_);
+        question.setTextFormat(Qt::PlainText);
+        question.setDefaultButton(question.addButton(tr("Save as…"), QMessageBox::AcceptRole));
+        const QAbstractButton* overwrite = question.addButton(tr("Overwrite"), QMessageBox::DestructiveRole);
+        if (question.exec() == QMessageBox::Cancel)
+            return false;
+        askForPath = question.clickedButton() != overwrite;
+    }
     if (askForPath || path.isEmpty()) {
         QFileDialog dialog(&window_, tr("Save the workspace"),
                            path.isEmpty() ? suggestedPath(workspaceExtension) : path,
@@ -210,9 +255,10 @@ bool Saving::chooseAndSaveWorkspace(bool askForPath)
         dialog.setDefaultSuffix(workspaceExtension);
         if (dialog.exec() != QDialog::Accepted)
             return false;
-        path = dialog.selectedFiles().front();
+        saveWorkspace(dialog.selectedFiles().front());
+    } else {
+        startSaving(path, found);
     }
-    saveWorkspace(path);
     return true;
 }
 
@@ -252,15 +298,17 @@ void Saving::openBytes(std::shared_ptr<Opening> opening, Commands commands)
     document_.open(
         QFileInfo(opening->path).fileName(),
         [opening, commands](const Progress& progress) {
-            const std::string path = opening->path.toStdString();
-            if (!opening->bytes)
+            const std::string path = pathOfText(opening->path);
+            if (!opening->bytes) {
+                opening->stamp = stampOf(path);
                 opening->bytes = std::make_shared<const std::string>(readFile(path));
+            }
             const Workspace& workspace = opening->workspace = readWorkspace(*opening->bytes, path, commands, progress);
             Source source{.title = QString::fromStdString(workspace.title),
                           .format = QString::fromStdString(workspace.format),
                           .notices = listOf(workspace.notices)};
             if (opening->origin == Origin::Saved)
-                source.workspacePath = QFileInfo(opening->path).absoluteFilePath();
+                source.workspacePath = absolutePath(opening->path);
             opening->isRead = true;
             return std::pair(source, workspace.pipeline);
         },
@@ -274,29 +322,31 @@ void Saving::greet()
     ++openings_;
     if (opening_ && !opening_->isShownIn(document_))
         opening_.reset();
+    commands_->setConsent(opening_ ? opening_->workspace.consent : nullptr);
+    stamp_ = opening_ ? opening_->stamp : std::nullopt;
+    savedDraft_.reset();
     if (opening_) {
         window_.canvas().setSides(sidesNamed(opening_->workspace.view.sides));
+        if (const std::optional<trace::DraftText>& draft = opening_->workspace.view.draft) {
+            savedDraft_ = draft->text;
+            text_.restoreDraft(*draft);
+            window_.showPanel(&text_);
+        }
         if (opening_->origin == Origin::Recovered)
             document_.undoStack().resetClean();
     }
     if (opening_ && !opening_->workspace.withheld.empty()) {
         // The bytes that the user has judged are what runs, whatever the file holds by then.
-        const auto run =
-            [this,
-             again = std::make_shared<Opening>(opening_->path, opening_->origin, opening_->landing, opening_->bytes)] {
-                if (again->origin == Origin::Recovered && document_.undoStack().count() == 0)
-                    document_.undoStack().setClean();
-                if (mayDiscard())
-                    openBytes(again, Commands::Run);
-            };
-        const auto ask = [this, run, commands = listOf(opening_->workspace.withheld).join('\n')] {
-            QMessageBox question(QMessageBox::Warning, tr("Run these commands?"),
-                                 tr("They will run with your permissions. Run them only if you trust the workspace."),
-                                 QMessageBox::Yes | QMessageBox::Cancel, &window_);
-            question.setTextFormat(Qt::PlainText);
-            question.setInformativeText("<pre style='white-space:pre-wrap'>" + commands.toHtmlEscaped() + "</pre>");
-            question.setDefaultButton(QMessageBox::Cancel);
-            if (question.exec() == QMessageBox::Yes)
+        const auto run = [this,
+                          again = std::make_shared<Opening>(opening_->path, opening_->origin, opening_->landing,
+                                                            opening_->bytes, opening_->stamp)] {
+            if (again->origin == Origin::Recovered && document_.undoStack().count() == 0)
+                document_.undoStack().setClean();
+            if (mayDiscard())
+                openBytes(again, Commands::Run);
+        };
+        const auto ask = [this, run, commands = listOf(opening_->workspace.withheld)] {
+            if (acceptsCommands(window_, commands))
                 run();
         };
         window_.messages().post({tr("This workspace runs external commands, which have been switched off: %1")

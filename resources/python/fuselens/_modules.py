@@ -64,6 +64,8 @@ def _settings_of(module: Any, kind: type) -> dict[str, Any]:
             settings[name] = parametrize.is_parametrized(module, holder) or getattr(module, holder) is not None
         else:
             settings[name] = getattr(module, holder)
+        if name in ("kdim", "vdim") and settings[name] == module.embed_dim:
+            settings[name] = None
     return settings
 
 
