@@ -34,6 +34,48 @@ Region regionOf(const Node& node, const Regions& outer)
     return {device, around != outer.rend() ? around->dtype : device == "cpu" ? "bfloat16" : "float16"};
 }
 
+/// The device in an annotation such as "f32[4][1]cuda:0"; empty if it shows none.
+std::string_view deviceOf(const Graph& graph, const Node& node)
+{
+    const std::string_view annotation = node.result() ? graph.value(node.result()).type.spelling.view() : "";
+    return annotation.ends_with(')') ? "" : before(annotation.substr(annotation.rfind(']') + 1), ":");
+}
+
+/// Dynamo prints no marker for the autocast that a model was compiled in, but its annotations give that away: a product
+/// of float32 operands is narrower than they are. Only a GPU widens a softmax or a norm in turn.
+Regions regionsAround(const Graph& graph)
+{
+    Regions regions;
+    bool isDynamos = false, widens = false;
+    int depth = 0;
+    for (const NodeId id : graph.nodes()) {
+        const Node& node = graph.node(id);
+        const std::string_view name = node.op.view().substr(node.op.view().rfind('.') + 1);
+        depth += name == "_enter_autocast" ? 1 : name == "_exit_autocast" ? -1 : 0;
+        if (node.kind == NodeKind::Input)
+            isDynamos = isDynamos || isOneOf(graph.value(node.result()).name.substr(0, 2), "l_ L_");
+        else if (!isDynamos)
+            break;
+        if (depth != 0 || node.operands.empty() || !node.result() || node.form == Form::Module)
+            continue;
+        const auto dtypeOf = [&](ValueId value) { return graph.value(value).type.dtype; };
+        const auto isNarrow = [&](ValueId value) {
+            return dtypeOf(value) == DType::F16 || dtypeOf(value) == DType::BF16;
+        };
+        if (regions.empty() && isNarrow(node.result())
+            && isOneOf(name, "linear matmul mm bmm addmm conv1d conv2d conv3d")
+            && std::ranges::all_of(node.operands, [&](ValueId each) { return dtypeOf(each) == DType::F32; }))
+            regions.push_back({deviceOf(graph, node), infoOf(dtypeOf(node.result())).torchName});
+        widens = widens
+            || (dtypeOf(node.result()) == DType::F32 && isNarrow(node.operands.front())
+                && findArgument(node.arguments, "dtype") == nullptr
+                && isOneOf(name, "softmax log_softmax layer_norm group_norm sum pow exp log rsqrt"));
+    }
+    if (!regions.empty() && regions.front().device.empty())
+        regions.front().device = widens ? "cuda" : "cpu";
+    return regions;
+}
+
 class Marker {
 public:
     explicit Marker(GraphBuilder& builder) : builder_(builder) {}
@@ -87,12 +129,10 @@ private:
             regions.pop_back();
     }
 
-    /// A region acts only on its own device, which an annotation such as "f32[4][1]cuda:0" may show.
+    /// A region acts only on its own device.
     const Region* regionFor(const Node& node, const Regions& regions) const
     {
-        const std::string_view annotation = node.result() ? graph().value(node.result()).type.spelling.view() : "";
-        const std::string_view device =
-            annotation.ends_with(')') ? "" : before(annotation.substr(annotation.rfind(']') + 1), ":");
+        const std::string_view device = deviceOf(graph(), node);
         const auto found = std::find_if(regions.rbegin(), regions.rend(),
                                         [&](const Region& each) { return device.empty() || each.device == device; });
         return found == regions.rend() ? nullptr : &*found;
@@ -108,7 +148,7 @@ private:
 void markAutocast(GraphBuilder& builder)
 {
     Marker marker(builder);
-    marker.mark(Graph::root, {});
+    marker.mark(Graph::root, regionsAround(builder.graph()));
     marker.finish();
 }
 

@@ -6,13 +6,10 @@
 //     }
 
 #include "core/formats/onnx_text/messages.h"
-
-#include <fmt/core.h>
+#include "core/formats/onnx_text/unprinted_defaults.h"
 
 #include <algorithm>
 #include <cctype>
-#include <map>
-#include <set>
 
 namespace fuselens::formats::onnx_text {
 
@@ -44,7 +41,7 @@ public:
         readGraph(*model.mutable_graph());
         while (seesFunction())
             readFunction(*model.add_functions());
-        dropFunctionsWithoutDefaults(model);
+        dropFunctionsWithoutDefaults(model, *dump_);
     }
 
 private:
@@ -414,7 +411,6 @@ private:
                 Proto fallback;
                 readAttribute(attributeName, fallback);
                 addNewField(function, NewField::FunctionDefaults, fallback.SerializeAsString());
-                defaults_.emplace(&function, attributeName);
             });
         }
         onnx::GraphProto signature;
@@ -427,53 +423,9 @@ private:
         readNodes(*function.mutable_node());
     }
 
-    /// The printer leaves out the attributes that have defaults. A call that relies on one has no known meaning.
-    void dropFunctionsWithoutDefaults(onnx::ModelProto& model)
-    {
-        std::multimap<std::string, const onnx::NodeProto*> calls;
-        const auto addCall = [&](const onnx::NodeProto& node) { calls.emplace(node.op_type(), &node); };
-        forEachNode(model.graph().node(), addCall);
-        for (const onnx::FunctionProto& function : model.functions())
-            forEachNode(function.node(), addCall);
-
-        google::protobuf::RepeatedPtrField<onnx::FunctionProto> kept;
-        for (const onnx::FunctionProto& function : model.functions()) {
-            const auto [first, last] = calls.equal_range(function.name());
-            std::string missing;
-            for (const std::string& unprinted : unprintedAttributesOf(function)) {
-                if (std::any_of(first, last, [&](const auto& call) {
-                        return std::ranges::count(call.second->attribute(), unprinted, &Proto::name) == 0;
-                    }))
-                    missing = unprinted;
-            }
-            if (missing.empty())
-                *kept.Add() = function;
-            else
-                dump_->addNotice(fmt::format("The text leaves out the default of '{}' in the function {}, so its calls "
-                                             "stay unknown.",
-                                             missing, function.name()));
-        }
-        model.mutable_functions()->Swap(&kept);
-    }
-
-    std::set<std::string> unprintedAttributesOf(const onnx::FunctionProto& function) const
-    {
-        std::set<std::string> names;
-        forEachNode(function.node(), [&](const onnx::NodeProto& node) {
-            for (const Proto& attribute : node.attribute()) {
-                const std::string& referred = attribute.ref_attr_name();
-                if (!referred.empty() && std::ranges::count(function.attribute(), referred) == 0
-                    && !defaults_.contains({&function, referred}))
-                    names.insert(referred);
-            }
-        });
-        return names;
-    }
-
     Scanner& scanner_;
     TextDump* dump_; ///< Null while only looking ahead.
     std::size_t depth_ = 0;
-    std::set<std::pair<const onnx::FunctionProto*, std::string>> defaults_;
 };
 
 bool opensModel(Scanner scanner)

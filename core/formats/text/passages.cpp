@@ -83,17 +83,18 @@ constexpr Tagging taggings[] = {{"rank", bracketedRank}, {"rank", labelledRank},
 
 bool tellsProcessesApart(const Passage& whole, const Tagging& tagging)
 {
-    // Line numbers look like srun's labels, but do not repeat.
+    // Line numbers and numbered lists look like srun's labels, which repeat, and are on every line.
     std::map<std::string_view, std::size_t> counts;
-    std::size_t repeated = 0, tagged = 0;
+    std::size_t repeated = 0, filled = 0;
     forEachLine(whole, [&](std::string_view line, int) {
+        filled += line.empty() ? 0 : 1;
         if (const std::string_view number = tagging.numberIn(line.substr(0, longestTag)); !number.empty()) {
-            ++tagged;
+
             repeated += ++counts[number] > 1 ? 1 : 0;
         }
     });
     const bool couldCountLines = tagging.numberIn == labelledRank;
-    return counts.size() > 1 && (!couldCountLines || 3 * repeated >= 2 * tagged);
+    return counts.size() > 1 && (!couldCountLines || 2 * repeated > filled);
 }
 
 /// A line with no tag goes on with the message above it.

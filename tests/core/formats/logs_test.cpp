@@ -73,6 +73,10 @@ private slots:
         for (const QString& line : linesIn(dumpOf("sin")))
             numbered += QString("%1: %2\n").arg(++number).arg(line);
         requireGraphs(formats::readBytes(numbered.toStdString(), "log"), {"sin"});
+
+        const std::string list = "1: a\n1: b\n1: c\n2: d\n2: e\n2: f\n";
+        const formats::Dump dump = formats::readBytes(dumpOf("sin") + list + dumpOf("cos"), "log");
+        QCOMPARE(dump.graphs.at(1).title, "GraphModule");
     }
 
     void anErrorInOneProcessHasTheFilesLine()

@@ -177,6 +177,18 @@ private slots:
                  "");
     }
 
+    void autocastAroundDynamosGraphShowsInItsAnnotations()
+    {
+        const auto findings = [](const std::string& input, const std::string& softmax) {
+            return findingsOn(graphIn("def forward(self, " + input + ": \"f32[2, 2]\"):\n  a: \"bf16[2, 2]\" = " + input
+                                      + " @ " + input + "\n  b: \"" + softmax
+                                      + "[2, 2]\" = a.softmax(-1)\n  return b\n"));
+        };
+        QCOMPARE(findings("L_x_", "bf16"), "");
+        QCOMPARE(findings("L_x_", "f32"), "");
+        QCOMPARE(findings("x", "f32"), "stale-annotation at a");
+    }
+
     void aRewriteUnderAutocastStaysUnderIt()
     {
         const PassRun run =
