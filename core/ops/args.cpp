@@ -58,8 +58,15 @@ DType Args::dtype(std::string_view name, DType fallback) const
     const Datum& datum = (*this)[name];
     if (datum.isTensor())
         return datum.tensor().dtype();
-    if (datum.isText())
-        return dtypeSpelled(datum.string(), context().dialect).value_or(fallback);
+    if (datum.isText()) {
+        // Any other word in this place is a device or a layout.
+        const std::optional<DType> named = dtypeSpelled(datum.string(), context().dialect);
+        for (const char* stem : {"torch.float", "torch.int", "torch.uint", "torch.bits", "torch.q", "as_scalar_type"}) {
+            if (!named && datum.string().starts_with(stem))
+                unsupported("the dtype " + datum.string());
+        }
+        return named.value_or(fallback);
+    }
     if (datum.kind() == Datum::Kind::Int && datum.size().isNumber()) {
         const bool isDevice = traitsOf(context().dialect).dtypeSpelling == DTypeSpelling::TorchWord;
         return dtypeCoded(datum.size().code(), call_).value_or(isDevice ? fallback : DType::Unknown);

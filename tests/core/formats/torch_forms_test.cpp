@@ -1,4 +1,5 @@
 // The less common things that torch and ExecuTorch print.
+#include "core/base/error.h"
 #include "core/formats/pt2/schema.h"
 #include "core/ir/names.h"
 #include "core/ir/traversal.h"
@@ -113,6 +114,14 @@ private slots:
         QCOMPARE(formats::dtypeOfSchemaCode(34), DType::U32);
         QCOMPARE(formats::dtypeOfSchemaCode(35), DType::U64);
         QCOMPARE(formats::wordOfSchemaCode("as_scalar_type", 33).word().str(), "torch.float8_e8m0fnu");
+    }
+
+    void aCastToAnUnknownDTypeIsNoCopy()
+    {
+        const Graph graph =
+            graphIn("def forward(self, x: \"f32[2]\"):\n  y = x.to(torch.float8_e8m0fnu)\n  return y\n");
+        QCOMPARE(findingsOn(graph), "");
+        QVERIFY_THROWS_EXCEPTION(Unevaluable, outputElements(graph));
     }
 
     void aDelegateIsABodyThatOwnsItsWeights()
