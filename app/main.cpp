@@ -72,8 +72,6 @@ Exit runCommandLine(std::vector<std::string> words)
 
 int main(int argc, char** argv)
 {
-    // With no handler, the allocator aborts in silence.
-    std::set_new_handler([] { throw std::bad_alloc(); });
     std::set_terminate(fuselens::app::reportAndEnd);
     return static_cast<int>(fuselens::app::runCommandLine({argv + 1, argv + argc}));
 }

@@ -185,7 +185,8 @@ private:
             node_.arguments.insert(node_.arguments.end(), value.items().begin(), value.items().end());
         } else if (traitsOf(dialect_).inputsPrecedeAttributes && !parameter.afterSlash) {
             node_.arguments.resize(node_.arguments.size() + std::exchange(skipped_, 0));
-            node_.arguments.push_back({{}, asOperand(value)});
+            const bool isLoneAxis = parameter.ownName == "axes" && value.asInt();
+            node_.arguments.push_back({{}, asOperand(isLoneAxis ? Attribute::list({value}) : value)});
         } else if (dialect_ == Dialect::Concrete && (parameter.name == "input" || parameter.name == "other")) {
             node_.arguments.push_back({{}, asOperand(value)});
         } else {

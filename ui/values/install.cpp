@@ -1,5 +1,6 @@
 #include "ui/values/install.h"
 
+#include "core/eval/input_files.h"
 #include "ui/values/inputs_dialog.h"
 #include "ui/values/values_panel.h"
 #include "ui/window/main_window.h"
@@ -48,9 +49,16 @@ private:
             [pipeline = document.pipeline(), changes](const Progress&) {
                 trace::Pipeline next = redeclared(pipeline, changes.declarations, changes.folder);
                 next.inputs.seed = changes.seed;
-                return next;
+                const Graph& graph = *next.input;
+                return std::pair(
+                    next,
+                    changes.folder.empty() ? "" : unmatchedNotice(eval::readInputFiles(changes.folder, graph), graph));
             },
-            [&document, dialog](trace::Pipeline pipeline) {
+            [this, &document, dialog](std::pair<trace::Pipeline, std::string> loaded) {
+                auto& [pipeline, notice] = loaded;
+                window_.messages().dismiss("inputs");
+                if (!notice.empty())
+                    window_.messages().post({QString::fromStdString(notice), Message::Tone::Warning, {}, "inputs"});
                 if (dialog)
                     dialog->accept();
                 document.change(ValuesPanel::tr("Set the inputs"), std::move(pipeline));
