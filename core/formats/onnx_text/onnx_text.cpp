@@ -120,7 +120,8 @@ bool readHere(TextDump& dump, Scanner& scanner)
 void read(TextDump& dump)
 {
     const std::string_view text = dump.scanner().rest();
-    if (!contains(text, "graph ") && !contains(text, "=>") && !contains(text, "inputs=("))
+    const auto holds = [&](std::string_view mark) { return contains(text, mark); };
+    if (!holds("=>") && !holds("inputs=(") && !(holds("graph ") && holds("%")))
         return;
     for (Scanner scanner = dump.scanner(); scanner.skipSpace(), !scanner.atEnd();) {
         dump.report(scanner);

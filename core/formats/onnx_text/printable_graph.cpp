@@ -127,6 +127,7 @@ private:
         scanner_.skipSpace();
         Scanner line = scanner_.within(scanner_.line());
         scanner_.nextLine();
+        hasDoubles_ = hasDoubles_ || contains(line.rest(), "[DOUBLE") || contains(line.rest(), "[to = 11]");
         return line;
     }
 
@@ -265,13 +266,9 @@ private:
     }
 
     /// The dtype is not printed. An integer may stand for a boolean or for the bits of a half, so it tells nothing.
-    void readScalar(std::string_view text, onnx::TensorProto& tensor)
+    void readScalar(std::string_view text, onnx::TensorProto& tensor) const
     {
-        if (!mayHaveDoubles_) {
-            const std::string_view whole = dump_.scanner().rest();
-            mayHaveDoubles_ = contains(whole, "[DOUBLE") || contains(whole, "[to = 11]");
-        }
-        const bool isFloat = text.find_first_of(".en") != nowhere && !contains(text, "'") && !*mayHaveDoubles_;
+        const bool isFloat = text.find_first_of(".en") != nowhere && !contains(text, "'") && !hasDoubles_;
         tensor.set_data_type(isFloat ? onnx::TensorProto::FLOAT : 0);
         setElements(tensor, text);
     }
@@ -307,7 +304,7 @@ private:
 
     TextDump& dump_;
     Scanner& scanner_;
-    std::optional<bool> mayHaveDoubles_;
+    bool hasDoubles_ = false;                  ///< In the lines so far.
     std::deque<std::set<std::string>> scopes_; ///< The names of each graph around the one in hand.
 };
 

@@ -357,7 +357,7 @@ private:
         const bool isStatedInteger = attribute.type() == Proto::INT || attribute.type() == Proto::INTS;
         if (isStatedInteger)
             attribute.clear_name();
-        setValue(attribute, isList ? Attribute::list(std::move(literals)) : literals.front());
+        setValue(attribute, isList ? Attribute::list(literals) : literals.front());
         attribute.set_name(std::string(attributeName));
     }
 
