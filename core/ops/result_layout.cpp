@@ -17,7 +17,8 @@ enum class Layout : std::uint8_t {
     Given, ///< As the rule made it: views, containers, and tensors made to measure.
     Contiguous,
     Elementwise,
-    LikeInput, ///< As a copy of "input", unless "memory_format" says otherwise.
+    SameStrides, ///< With the very strides of "input", gaps and all, as functionalization needs.
+    LikeInput,   ///< As a copy of "input", unless "memory_format" says otherwise.
     // Those below depend on the device.
     Channels, ///< Channels last if "input" or a convolution's weight is, or all that cat joins.
     Heads,    ///< Attention's, which follows the query.
@@ -39,8 +40,8 @@ Layout layoutByName(std::string_view name, Layout fallback)
             "cumprod topk one_hot log_sigmoid");
         add(Layout::Elementwise, "prelu");
         add(Layout::LikeInput,
-            "clone cast copy flip sort argsort index_put index_fill slice_scatter select_scatter diagonal_scatter "
-            "native_dropout hardtanh relu6 nan_to_num");
+            "clone cast flip sort argsort index_put index_fill native_dropout hardtanh relu6 nan_to_num");
+        add(Layout::SameStrides, "copy slice_scatter select_scatter diagonal_scatter");
         add(Layout::Channels, "cat stack pad batch_norm group_norm pixel_shuffle pixel_unshuffle channel_shuffle");
         add(Layout::Heads, "attention");
         return all;
@@ -96,6 +97,16 @@ MemoryFormat channelFormatOf(const Args& args)
     return last ? MemoryFormat::ChannelsLast : MemoryFormat::Contiguous;
 }
 
+/// PyTorch stacks by joining along the axis that follows the new one, and viewing that.
+std::optional<Ints> stackedStrides(const Args& args, const Array& result)
+{
+    const int axis = result.axis(args.integer("dim"));
+    if (axis + 1 == result.rank() || !std::ranges::all_of(operandsOf(args), suggestsChannelsLast))
+        return std::nullopt;
+    const Ints joined = flatten(result.withoutCells(), axis, axis + 1).shape();
+    return viewStrides(joined, stridesIn(MemoryFormat::ChannelsLast, joined), result.shape());
+}
+
 Ints attentionStrides(const Args& args, const Array& result)
 {
     const Array query = args.input();
@@ -118,14 +129,23 @@ Ints stridesFor(const Array& result, Layout layout, const Args& args)
     if (format != MemoryFormat::Preserve)
         return stridesIn(format, shape);
     const Datum& input = args["input"];
+    const bool keepsShape = input.isTensor() && input.tensor().hasCells() && input.tensor().dims() == result.dims();
     switch (layout) {
     case Layout::Elementwise:
         return elementwiseStrides(shape, operandsOf(args));
+    case Layout::SameStrides:
+        if (keepsShape && !isExpanded(shape, input.tensor().strides()))
+            return input.tensor().strides();
+        [[fallthrough]];
     case Layout::LikeInput:
-        if (input.isTensor() && input.tensor().hasCells() && input.tensor().dims() == result.dims())
+        if (keepsShape)
             return preservedStrides(input.tensor());
         break;
     case Layout::Channels:
+        if (keepsShape && args.call().is("pad"))
+            return preservedStrides(input.tensor());
+        if (const std::optional<Ints> strides = args.call().is("stack") ? stackedStrides(args, result) : std::nullopt)
+            return *strides;
         return stridesIn(channelFormatOf(args), shape);
     case Layout::Heads:
         return attentionStrides(args, result);

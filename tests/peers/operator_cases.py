@@ -165,7 +165,7 @@ MODULES = {
         torch.nn.Conv2d(4, 6, 3, padding=1, bias=False, padding_mode="reflect"), torch.nn.BatchNorm2d(6),
         torch.nn.ReLU(inplace=True), torch.nn.MaxPool2d(2), torch.nn.ConvTranspose2d(6, 4, 2, 2),
         torch.nn.GroupNorm(2, 4), torch.nn.PReLU(4), torch.nn.Upsample(scale_factor=2), torch.nn.InstanceNorm2d(4),
-        torch.nn.ZeroPad2d(1), torch.nn.AvgPool2d(3), torch.nn.Hardswish(), torch.nn.AdaptiveAvgPool2d((2, 2)),
+        torch.nn.ZeroPad2d(1), torch.nn.AvgPool2d(2), torch.nn.Hardswish(), torch.nn.AdaptiveAvgPool2d((2, 2)),
         torch.nn.Flatten(), torch.nn.Dropout(), torch.nn.Linear(16, 3), torch.nn.Softmax(1)), IMAGE),
     "language": (lambda: torch.nn.Sequential(
         torch.nn.Embedding(3, 8), torch.nn.LayerNorm(8), torch.nn.GELU("tanh"), torch.nn.RMSNorm(8), torch.nn.ELU(0.5),

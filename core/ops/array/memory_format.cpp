@@ -194,4 +194,11 @@ Array withStrides(const Array& array, const Ints& strides)
     return copy;
 }
 
+Array copyWithStorage(const Array& array)
+{
+    if (isExpanded(array.shape(), array.strides()))
+        return withStrides(copyOf(array), preservedStrides(array));
+    return copyOf(array.view({array.storage().count()}, {1}, 0)).view(array.dims(), array.strides(), array.offset());
+}
+
 } // namespace fuselens::ops

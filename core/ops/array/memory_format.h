@@ -33,4 +33,7 @@ bool liesAs(const Array& array, const Ints& strides);
 /// `array` with these strides, which must not be negative: a view if it lies so already, and otherwise a copy.
 Array withStrides(const Array& array, const Ints& strides);
 
+/// A copy with the same strides and offset, in a copy of all the storage. An expanded array becomes dense instead.
+Array copyWithStorage(const Array& array);
+
 } // namespace fuselens::ops

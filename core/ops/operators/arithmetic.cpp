@@ -112,6 +112,18 @@ bool infersPython(const Args& args)
     return !context().evaluating() && context().dialect == Dialect::Fx && args.call().signature()->space != "torch";
 }
 
+/// The product is made in the dtype of the result, so that it does not wrap or round in a narrower one.
+Array scaledByAlpha(const Args& args, const Array& other)
+{
+    const Array alpha = args.tensor("alpha").asWeak();
+    const DType dtype = promote({args.input(), other});
+    if (dtype == DType::Unknown || other.isWeak())
+        return alpha * other;
+    if (isFloat(alpha.dtype()) && floating(dtype) != dtype)
+        dtypeFault("integers cannot be scaled by a floating alpha");
+    return cast(alpha * cast(other, dtype), dtype);
+}
+
 Datum combine(const CellRule& rule, const Args& args)
 {
     if (mayBeNoTensor(args))
@@ -120,7 +132,7 @@ Datum combine(const CellRule& rule, const Args& args)
         return mapNumbers(rule, args["input"], args["other"]);
     Array other = secondOperand(args);
     if (args.given("alpha") && !(args["alpha"] == Dim(1)))
-        other = args.tensor("alpha").asWeak() * other;
+        other = scaledByAlpha(args, other);
     Array result = mapCells(rule, args.input(), other);
     // torch.mul(2, 3) is a tensor, whereas TorchScript's aten::mul of two ints is an int.
     const Signature& signature = *args.call().signature();

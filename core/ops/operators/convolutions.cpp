@@ -1,5 +1,6 @@
 // Convolution, forward, transposed and backward.
 #include "core/ops/array/product.h"
+#include "core/ops/open_settings.h"
 #include "core/ops/operators/activations.h"
 #include "core/ops/operators/rules.h"
 #include "core/ops/operators/spatial.h"
@@ -156,7 +157,7 @@ Window windowFrom(const Args& args, const Array& input, Dims kernel, const Ints&
                   args.perAxis("dilation", rank, 1),
                   Dims(rank, 0),
                   Dims(rank, 0),
-                  args.flag("ceil_mode")};
+                  !isOpen(args, "ceil_mode") && args.flag("ceil_mode")};
     const std::string_view mode = args["padding"].isText() ? args.text("padding") : args.text("auto_pad");
     if (mode == "same" || mode.starts_with("SAME")) {
         window.padToSame(input, mode != "SAME_LOWER");
@@ -193,10 +194,11 @@ void enterConvolutions(Table& table)
                      "dilation=1, !rank={0}, !transposed=True)",
                      rank, rank > 1 ? ".input" : ""),
                  convolutionRule)
-            .also(fmt::format("nn:ConvTranspose{0}d(self / in_channels, out_channels, kernel_size, stride=1, "
-                              "padding=0, output_padding=0,"
-                              "groups=1, bias>has_bias=True, dilation=1, !rank={0}, !transposed=True)",
-                              rank),
+            .also(fmt::format(
+                      "nn:ConvTranspose{0}d(self / in_channels, out_channels, kernel_size, stride=1, "
+                      "padding=0, output_padding=0,"
+                      "groups=1, bias>has_bias=True, dilation=1, padding_mode='zeros', !rank={0}, !transposed=True)",
+                      rank),
                   convolutionModule);
     }
     const std::string attributes =

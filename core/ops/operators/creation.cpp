@@ -86,12 +86,28 @@ Datum range(const Args& args)
     return cast(cast(iota(count), wide) * cast(reshape(step, {}), wide) + cast(reshape(start, {}), wide), dtype);
 }
 
+/// PyTorch counts the second half back from the end, and gives an integer dtype whole bounds.
 Datum linspace(const Args& args)
 {
     const Dim steps = args.size("steps");
-    const Array start = args.tensor("start");
-    const Array share = cast(iota(steps), DType::F64) / maximum((steps - 1).code(), 1);
-    return cast(start + (args.tensor("end") - start) * share, args.dtype("dtype", DType::F32));
+    const DType dtype = args.dtype("dtype", DType::F32);
+    const auto bound = [&](const char* name) {
+        const bool isWhole = isInteger(dtype) && !args.given("base");
+        return cast(isWhole ? cast(args.tensor(name), dtype) : args.tensor(name), DType::F64);
+    };
+    const Array step = (bound("end") - bound("start")) / maximum((steps - 1).code(), 1);
+    const Array index = iota(steps);
+    const Array points = where(index < greatest(floorDivide(steps, 2), 1).code(), bound("start") + step * index,
+                               bound("end") - step * ((steps - 1).code() - index));
+    return cast(args.given("base") ? mapCells(cell::power, args.number("base"), points) : points, dtype);
+}
+
+Datum triangleIndices(const Args& args)
+{
+    const Array distance = iota(args.size("col")) - unsqueeze(iota(args.size("row")), 1);
+    const Array inside =
+        args.call().is("triu_indices") ? distance >= args.tensor("offset") : distance <= args.tensor("offset");
+    return cast(transpose(nonzero(inside), 0, 1), args.dtype("dtype", DType::I64));
 }
 
 Array identity(Dim rows, Dim columns, std::int64_t offset, DType dtype)
@@ -200,6 +216,9 @@ void enterCreation(Table& table)
                         args.dtype("dtype", DType::I64));
         });
     add("linspace", "linspace(start, end, steps, options)", linspace);
+    add("logspace", "logspace(start, end, steps, base=10, options)", linspace);
+    add("tril_indices", "tril_indices(row, col, offset=0, options)", triangleIndices);
+    add("triu_indices", "triu_indices(row, col, offset=0, options)", triangleIndices);
     add("eye", "eye(n, m=None, options); script:eye(n, dtype, layout, device, pin_memory); script:eye(n, m, options)",
         [](const Args& args) -> Datum {
             return identity(args.size("n"), args.size(args.given("m") ? "m" : "n"), 0, args.dtype("dtype", DType::F32));

@@ -5,8 +5,10 @@ namespace fuselens::ops {
 // Each is the last function in the file of its name.
 void enterArithmetic(Table& table);
 void enterMath(Table& table);
+void enterSpecialFunctions(Table& table);
 void enterActivations(Table& table);
 void enterReductions(Table& table);
+void enterOrderStatistics(Table& table);
 void enterMatrices(Table& table);
 void enterAttention(Table& table);
 void enterRecurrent(Table& table);
@@ -33,8 +35,10 @@ void enterOperators(Table& table)
 {
     enterArithmetic(table);
     enterMath(table);
+    enterSpecialFunctions(table);
     enterActivations(table);
     enterReductions(table);
+    enterOrderStatistics(table);
     enterMatrices(table);
     enterAttention(table);
     enterRecurrent(table);

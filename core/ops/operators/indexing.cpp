@@ -45,9 +45,15 @@ const CellRule* combinationOf(std::string_view name)
     return name.ends_with("max") ? &cell::maximum : &cell::minimum;
 }
 
-Array scattered(const Args& args, const Indices& indices, const Array& values)
+/// PyTorch gathers from a scalar, and scatters into one, as if it were a vector.
+Array asVector(const Array& array)
 {
-    Array result = writableCopy(args.input());
+    return array.rank() == 0 ? flatten(array) : array;
+}
+
+Array scattered(const Args& args, const Array& input, const Indices& indices, const Array& values)
+{
+    Array result = writableCopy(input);
     const CellRule* combine = args.flag("accumulate") ? &cell::add : combinationOf(args.text("reduce"));
     const bool includesSelf = !args.given("include_self") || args.flag("include_self");
     if (!includesSelf) {
@@ -66,18 +72,44 @@ Array scattered(const Args& args, const Indices& indices, const Array& values)
 
 Datum scatter(const Args& args)
 {
-    const Array index = unsignedIndices(args, args.tensor("index"));
+    const Array input = asVector(args.input());
+    const Array index = asVector(unsignedIndices(args, args.tensor("index")));
+    if (index.count().is(0))
+        return args.input();
     Array values = args.tensor("src");
+    if (!values.isWeak())
+        requireSameDType(input, values);
     for (int axis = 0; axis < values.rank(); ++axis)
         values = narrow(values, axis, 0, index.dim(axis));
-    if (args.input().rank() == 0)
-        unsupported("scattering into a scalar");
-    return scattered(args, perCell(args.input(), args.integer("dim"), index), values);
+    return reshape(scattered(args, input, perCell(input, args.integer("dim"), index), values), args.input().dims());
 }
 
 Datum scatterSlices(const Args& args)
 {
-    return scattered(args, alongAxis(args.input(), args.integer("dim"), sliceIndices(args)), args.tensor("src"));
+    const Array input = asVector(args.input());
+    Array values = args.tensor("src");
+    if (args.given("alpha"))
+        values = values * args.tensor("alpha");
+    return reshape(scattered(args, input, alongAxis(input, args.integer("dim"), sliceIndices(args)), values),
+                   args.input().dims());
+}
+
+Datum selectSlices(const Args& args)
+{
+    const Array input = args.input();
+    if (args.isOnnx())
+        return take(input, alongAxis(input, args.integer("dim"), args.tensor("index")));
+    const Array picked = take(asVector(input), alongAxis(asVector(input), args.integer("dim"), sliceIndices(args)));
+    return input.rank() == 0 ? reshape(picked, {}) : picked;
+}
+
+Datum gather(const Args& args)
+{
+    const Array input = asVector(args.input());
+    const Array index = unsignedIndices(args, args.tensor("index"));
+    if (index.count().is(0))
+        return Array::blank(input.dtype(), index.dims());
+    return reshape(take(input, perCell(input, args.integer("dim"), asVector(index))), index.dims());
 }
 
 /// ONNX's index tuples, which lie along the last axis, after one index for each batch axis.
@@ -137,8 +169,7 @@ Datum embeddingBag(const Args& args)
     Array rows = take(table, alongAxis(table, 0, unsignedIndices(args, args.tensor("indices"))));
     if (!context().evaluating())
         return Datum::results({Array::typed(table.dtype(), {bags, table.dim(1)}), {}, {}, {}});
-    if (args.integer("padding_idx") >= 0)
-        unsupported("an embedding bag with a padding index");
+    const Array kept = mapCells(cell::unequal, args.tensor("indices"), args.optionalTensor("padding_idx").value_or(-1));
     if (args.given("per_sample_weights"))
         rows = rows * unsqueeze(args.tensor("per_sample_weights"), 1);
     Ints starts = offsets.integers();
@@ -146,7 +177,8 @@ Datum embeddingBag(const Args& args)
     const Array result = Array::blank(table.dtype(), {bags, table.dim(1)});
     const std::int64_t mode = args.integer("mode");
     for (std::int64_t i = 0; i < bags.number(); ++i) {
-        if (const Array bag = slice(rows, 0, starts[i], starts[i + 1]); !bag.dim(0).is(0))
+        const Array bag = take(slice(rows, 0, starts[i], starts[i + 1]), {slice(kept, 0, starts[i], starts[i + 1])});
+        if (!bag.dim(0).is(0))
             assign(select(result, 0, i), (mode == 0 ? sum : (mode == 1 ? mean : amax))(bag, {0}, false));
     }
     // The other three results are the kernel's own notes for its gradient.
@@ -168,7 +200,10 @@ Datum overwriteView(const Args& args)
         view = select(result, args.integer("dim"), args.size("index"));
     else
         view = diagonal(result, args.integer("offset"), args.integer("dim1"), args.integer("dim2"));
-    assign(view, source);
+    if (args.given("input_sizes") || !view.isRanked() || !source.isRanked() || source.rank() == view.rank())
+        assign(view, source);
+    else
+        shapeFault(fmt::format("the source must have the shape {}", toString(view.dims())));
     return result;
 }
 
@@ -220,12 +255,13 @@ Datum oneHot(const Args& args)
 Datum searchSorted(const Args& args)
 {
     const Array values = unsqueeze(args.input(), -1);
-    const Array sequence = args.tensor("sorted_sequence");
+    Array sequence = args.tensor("sorted_sequence");
+    if (args.given("sorter"))
+        sequence = take(sequence, perCell(sequence, -1, args.tensor("sorter")));
     const Array bounds = sequence.rank() > 1 ? unsqueeze(sequence, -2) : sequence;
     const bool right = args.flag("right") || args.text("side") == "right";
-    if (args.given("sorter"))
-        unsupported("a sorter");
-    return cast(sum(cast(right ? bounds <= values : bounds < values, DType::I64), {-1}, false),
+
+    return cast(sum(cast(equal(right ? bounds > values : bounds >= values, 0), DType::I64), {-1}, false),
                 args.flag("out_int32") ? DType::I32 : DType::I64);
 }
 
@@ -236,20 +272,11 @@ void enterGathers(Table& table)
     };
     add("index", "index.Tensor|_unsafe_index(self, indices)",
         [](const Args& args) -> Datum { return take(args.input(), indicesOf(args["indices"])); });
-    add("index_select", "index_select(self, dim, index); onnx:Gather(self, index / axis>dim=0)",
-        [](const Args& args) -> Datum {
-            const Array index = args.tensor("index");
-            return take(args.input(),
-                        alongAxis(args.input(), args.integer("dim"), args.isOnnx() ? index : sliceIndices(args)));
-        });
-    add("gather", "gather(self, dim, index, sparse_grad=False); onnx:GatherElements(self, index / axis>dim=0)",
-        [](const Args& args) -> Datum {
-            return args.input().rank() == 0
-                ? args.input()
-                : take(args.input(),
-                       perCell(args.input(), args.integer("dim"), unsignedIndices(args, args.tensor("index"))));
-        })
-        .also("take_along_dim(self, indices>index, dim)", [](const Args& args) -> Datum {
+    add("index_select", "index_select(self, dim, index); onnx:Gather(self, index / axis>dim=0)", selectSlices);
+    add("gather", "gather(self, dim, index, sparse_grad=False); onnx:GatherElements(self, index / axis>dim=0)", gather)
+        .also("take_along_dim(self, indices>index, dim=None)", [](const Args& args) -> Datum {
+            if (!args.given("dim"))
+                return take(flatten(args.input()), {flatten(args.tensor("index"))});
             const std::int64_t axis = args.integer("dim");
             const Dims common =
                 broadcast(reducedDims(args.input(), {axis}, true), reducedDims(args.tensor("index"), {axis}, true));
@@ -299,7 +326,9 @@ void enterScatters(Table& table)
     add("index_put",
         "index_put|_unsafe_index_put(self, indices, values, accumulate=False); _index_put_impl(self, indices, values, "
         "accumulate=False, unsafe=False)",
-        [](const Args& args) -> Datum { return scattered(args, indicesOf(args["indices"]), args.tensor("values")); });
+        [](const Args& args) -> Datum {
+            return scattered(args, args.input(), indicesOf(args["indices"]), args.tensor("values"));
+        });
     add("scatter",
         "scatter.src(self, dim, index, src, reduce=None); scatter.value(self, dim, index, value>src, reduce=None);"
         "onnx:ScatterElements|onnx:Scatter(self~, index, src~ / axis>dim=0, reduction>reduce=None)",
@@ -307,12 +336,17 @@ void enterScatters(Table& table)
     add("scatter_add", "scatter_add(self~, dim, index, src~, !reduce='add')", scatter);
     add("scatter_reduce", "scatter_reduce.two(self~, dim, index, src~, reduce, include_self=True)", scatter);
     add("scatter_nd", "onnx:ScatterND(self~, indices, updates~ / reduction>reduce=None)",
-        [](const Args& args) -> Datum { return scattered(args, tuplesOf(args, 0), args.tensor("updates")); });
+        [](const Args& args) -> Datum {
+            return scattered(args, args.input(), tuplesOf(args, 0), args.tensor("updates"));
+        });
     add("index_copy", "index_copy(self~, dim, index, source>src~)", scatterSlices);
     add("index_fill", "index_fill(self, dim, index, value>src)", scatterSlices);
-    add("index_add", "index_add(self~, dim, index, source~, alpha=1, !reduce='add')", [](const Args& args) -> Datum {
-        return scattered(args, alongAxis(args.input(), args.integer("dim"), sliceIndices(args)),
-                         args.tensor("source") * args.tensor("alpha"));
+    add("index_add", "index_add(self~, dim, index, source>src~, alpha=1, !reduce='add')", scatterSlices);
+    add("index_reduce", "index_reduce(self~, dim, index, source>src~, reduce, include_self=True)", scatterSlices);
+    add("put", "put(self~, index, source~, accumulate=False)", [](const Args& args) -> Datum {
+        return reshape(
+            scattered(args, flatten(args.input()), {flatten(args.tensor("index"))}, flatten(args.tensor("source"))),
+            args.input().dims());
     });
     add("masked_scatter", "masked_scatter(self~, mask, source~)", maskedScatter);
     add("slice_scatter", "slice_scatter(self, src, dim=0, start=None, end=None, step=1)", overwriteView);

@@ -4,6 +4,7 @@
 #include "core/ops/operators/spatial.h"
 
 #include <numeric>
+#include <utility>
 
 namespace fuselens::ops {
 
@@ -120,6 +121,32 @@ Datum roll(const Args& args)
     return reshape(result, input.dims());
 }
 
+Datum rotate(const Args& args)
+{
+    const Ints axes = args.given("dims") ? args.perAxis("dims", 2, 0) : Ints{0, 1};
+    Array result = args.input();
+    for (std::int64_t turn = modulo(args.size("k"), 4).number(); turn > 0; --turn)
+        result = transpose(flip(result, axes[1]), axes[0], axes[1]);
+    return copyOf(result);
+}
+
+Datum blockDiagonal(const Args& args)
+{
+    Arrays blocks = promoted(args);
+    Dim columns = 0;
+    for (Array& block : blocks) {
+        requireRank(block, "each block", 0, 2);
+        block = block.rank() == 2 ? block : reshape(block, {1, block.count()});
+        columns = columns + block.dim(1);
+    }
+    Dim left = 0;
+    for (Array& block : blocks) {
+        const Dim start = std::exchange(left, left + block.dim(1));
+        block = padded(block, {0, start}, {0, columns - left}, 0);
+    }
+    return concatenate(blocks, 0);
+}
+
 Datum padLastAxes(const Args& args)
 {
     const Array input = args.input();
@@ -132,6 +159,12 @@ Datum padLastAxes(const Args& args)
     Dims after = before;
     for (std::size_t i = 0; i < amounts.size(); ++i)
         (i % 2 == 0 ? before : after).rbegin()[i / 2] = amounts[i];
+    const std::string_view mode = args.text("mode");
+    for (std::size_t i = 0; i < amounts.size() && (mode == "reflect" || mode == "circular"); ++i) {
+        const Dim most = input.dims().rbegin()[i / 2] - (mode == "reflect" ? 1 : 0);
+        if (most.isNumber() && amounts[i].isNumber() && amounts[i].code() > most.code())
+            shapeFault(fmt::format("{} padding can add at most {} here, not {}", mode, most.code(), amounts[i].code()));
+    }
     return padBy(args.text("mode"), input, before, after, args.optionalTensor("value").value_or(0));
 }
 
@@ -232,17 +265,23 @@ Array padBy(std::string_view mode, const Array& input, const Dims& before, const
     for (int axis = 0; axis < input.rank(); ++axis) {
         if (before[axis].is(0) && after[axis].is(0))
             continue;
-        const std::int64_t extent = input.dim(axis).number();
-        if (extent == 0)
+        // Circular padding crops first, and then wraps around what is left.
+        const bool wraps = mode == "circular" || mode == "wrap";
+        const Dim cropped = wraps ? greatest(Dim(0) - before[axis], 0) : 0;
+        const Dim length = before[axis] + input.dim(axis) + after[axis];
+        if (wraps)
+            result = slice(result, axis, cropped, input.dim(axis) + least(after[axis], 0));
+        const std::int64_t extent = result.dim(axis).number();
+        if (extent == 0 && !length.is(0))
             shapeFault("an empty dimension has nothing to pad with");
-        Ints sources = (iota(before[axis] + extent + after[axis]) - before[axis].number()).integers();
+        Ints sources = (iota(length) - (before[axis] + cropped).number()).integers();
         for (std::int64_t& source : sources) {
             const std::int64_t period = std::max<std::int64_t>(2 * extent - 2, 1);
             if (mode == "reflect")
                 source = std::min(modulo(source, period).code(), period - modulo(source, period).code());
             else if (mode == "replicate" || mode == "edge")
                 source = std::clamp<std::int64_t>(source, 0, extent - 1);
-            else if (mode == "circular" || mode == "wrap")
+            else if (wraps)
                 source = modulo(source, extent).code();
             else
                 unsupported(fmt::format("the padding mode '{}'", mode));
@@ -281,6 +320,8 @@ void enterJoining(Table& table)
             return repeatedIndices(args.tensor("repeats"), args.optionalSize("output_size"));
         });
     add("flip", "flip(self, *dims); prims:rev(a>input, dims); flipud(self, !dims=0); fliplr(self, !dims=1)", flipRule);
+    add("rot90", "rot90(self, k=1, dims=None)", rotate);
+    add("block_diag", "block_diag(*tensors)", blockDiagonal);
     add("roll", "roll(self, shifts, dims=None)", roll);
     add("pixel_shuffle",
         "pixel_shuffle(self, upscale_factor>size); nn:PixelShuffle(self / upscale_factor>size);"

@@ -103,6 +103,20 @@ Array withWeight(const Args& args, const Array& losses)
     return args.given("weight") ? losses * args.tensor("weight") : losses;
 }
 
+Datum binaryCrossEntropy(const Args& args)
+{
+    const auto surprise = [](const Array& probabilities) {
+        return mapReals(probabilities, [](double p) {
+            constexpr double most = 100;
+            if (!(p >= 0 && p <= 1))
+                shapeFault("a probability lies outside 0 to 1");
+            return std::min(-std::log(p), most);
+        });
+    };
+    const Array target = args.tensor("target");
+    return reduced(args, withWeight(args, target * surprise(args.input()) + (1 - target) * surprise(1 - args.input())));
+}
+
 } // namespace
 
 void enterLosses(Table& table)
@@ -151,6 +165,25 @@ void enterLosses(Table& table)
                                return x < beta ? x * x / (2 * beta) : x - beta / 2;
                            }));
         });
+    add("huber_loss",
+        "huber_loss(self, target, reduction=1, delta=1); F:huber_loss(input, target, reduction='mean', delta=1)",
+        [](const Args& args) -> Datum {
+            return reduced(args, mapReals(abs(errorOf(args)), [delta = args.number("delta")](double x) {
+                               return x < delta ? x * x / 2 : delta * (x - delta / 2);
+                           }));
+        });
+    add("soft_margin_loss",
+        "soft_margin_loss(self, target, reduction=1); F:soft_margin_loss(input, target, size_average=None, "
+        "reduce=None, reduction='mean')",
+        [](const Args& args) -> Datum {
+            return reduced(args, mapReals(args.input() * args.tensor("target"), [](double x) {
+                               return std::log1p(std::exp(-x));
+                           }));
+        });
+    add("binary_cross_entropy",
+        "binary_cross_entropy(self, target, weight=None, reduction=1);"
+        "F:binary_cross_entropy(input, target, weight=None, size_average=None, reduce=None, reduction='mean')",
+        binaryCrossEntropy);
     add("binary_cross_entropy_with_logits",
         "binary_cross_entropy_with_logits(self, target, weight=None, pos_weight=None, reduction=1);"
         "F:binary_cross_entropy_with_logits(input, target, weight=None, size_average=None, reduce=None, "

@@ -36,7 +36,6 @@ double logAddExp(double a, double b)
 const Function unaryFunctions[] = {
     {"abs", "|absolute|op:abs|prim:abs|np:absolute|np:abs|np:fabs|onnx:Abs", {same, [](double x, double) { return std::abs(x); }, [](Int x, Int) { return x < 0 ? cell::subtract.integer(0, x) : x; }}},
     {"sign", "|sgn|np:sign|onnx:Sign", {same, [](double x, double) { return !std::isnan(x) || traitsOf(context().dialect).numerics == Numerics::Torch ? double((x > 0) - (x < 0)) : x; }}},
-    {"square", "|np:square", {same, [](double x, double) { return x * x; }, [](Int x, Int) { return cell::multiply.integer(x, x); }}},
     {"floor", "|np:floor|onnx:Floor", {same, [](double x, double) { return std::floor(x); }, unchanged}},
     {"ceil", "|np:ceil|onnx:Ceil", {same, [](double x, double) { return std::ceil(x); }, unchanged}},
     {"trunc", "|fix|np:trunc", {same, [](double x, double) { return std::trunc(x); }, unchanged}},
@@ -91,6 +90,8 @@ const Function binaryFunctions[] = {
 };
 // clang-format on
 
+const CellRule squared{same, [](double x, double) { return x * x; },
+                       [](Int x, Int) { return cell::multiply.integer(x, x); }};
 const CellRule heaviside{same, [](double a, double b) { return a == 0 ? b : (a > 0 ? 1.0 : 0.0); }};
 const CellRule nextAfter{real, [](double a, double b) { return std::nextafter(a, b); }};
 const CellRule inverse{same, [](double x, double) { return 1 / x; }};
@@ -144,6 +145,10 @@ void enterMath(Table& table)
     for (const Function& function : binaryFunctions)
         table.add(function.name, family, function.cells,
                   fmt::format("{}{}(self, other)", function.name, function.otherNames), binaryRule);
+    table.add("square", family, squared, "square|np:square(self)", [](const Args& args) {
+        const bool isMask = args["input"].isTensor() && args.input().dtype() == DType::Bool;
+        return isMask ? cast(args.input(), DType::I64) : unaryRule(args);
+    });
     table.add("heaviside", family, heaviside, "heaviside|np:heaviside(self, values>other)", binaryRule);
     table.add("nextafter", family, nextAfter, "np:nextafter(self, other)", binaryRule);
     table.add("reciprocal", family, inverse, "np:reciprocal(self)", unaryRule);

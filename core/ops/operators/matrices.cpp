@@ -32,7 +32,10 @@ Datum multiply(const Args& args)
 
 Array scaledBy(const Array& array, const Args& args, std::string_view factor)
 {
-    return args.number(factor) == 1 ? array : cast(array * args.number(factor), array.dtype());
+    return args.number(factor) == 1
+        ? array
+        : cast(array * (isFloat(array.dtype()) ? Array(args.number(factor)) : Array(args.integer(factor))),
+               array.dtype());
 }
 
 /// alpha times `product`, plus beta times `addend`.
@@ -218,6 +221,10 @@ void enterMatrices(Table& table)
     add("addbmm", "addbmm(self~, batch1>mat1~, batch2>mat2~, beta=1, alpha=1)", multiplyAndAdd);
     add("addmv", "addmv(self~, mat~, vec~, beta=1, alpha=1)", [](const Args& args) -> Datum {
         return accumulate(matmul(ofRank(args.tensor("mat"), 2), ofRank(args.tensor("vec"), 1)), args.input(), args);
+    });
+    add("addr", "addr(self, vec1, vec2, beta=1, alpha=1)", [](const Args& args) -> Datum {
+        return accumulate(unsqueeze(ofRank(args.tensor("vec1"), 1), 1) * ofRank(args.tensor("vec2"), 1), args.input(),
+                          args);
     });
     add("outer", "outer|ger(self, vec2>other) -> ?", [](const Args& args) -> Datum {
         return unsqueeze(ofRank(args.input(), 1), 1) * ofRank(args.tensor("other"), 1);

@@ -106,6 +106,8 @@ Datum batchNorm(const Args& args)
 {
     const Array input = args.input();
     requireFloating(input);
+    if (input.isRanked() && input.dims() == Dims{0} && args.call().signature()->name == "batch_norm")
+        return input;
     requireRank(input, "the input", 2, anyRank);
     if (args.isModule())
         requireEqual(input.dim(1), args.size("num_features"), "the input's and the module's channels");

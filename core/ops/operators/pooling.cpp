@@ -1,7 +1,9 @@
 // Pooling, its gradients, and the operators that fold and unfold windows.
 #include "core/ops/array/checked.h"
+#include "core/ops/open_settings.h"
 #include "core/ops/operators/rules.h"
 #include "core/ops/operators/spatial.h"
+#include "core/ops/refusals.h"
 
 #include <utility>
 
@@ -19,7 +21,12 @@ Window poolingWindow(const Args& args, const Array& input)
     const int rank = pooledRank(args);
     requireRank(input, "the input", rank + (args.isOnnx() ? 2 : 1), rank + 2);
     const Ints kernel = args.perAxis("kernel_size", rank, 1);
-    return windowFrom(args, input, dimsOf(kernel), args.isOnnx() ? Ints() : kernel);
+    Window window = windowFrom(args, input, dimsOf(kernel), args.isOnnx() ? Ints() : kernel);
+    for (int axis = 0; axis < rank && !args.isOnnx(); ++axis) {
+        if (window.before[axis].isNumber() && window.before[axis].code() > window.span(axis).number() / 2)
+            shapeFault("the padding is more than half of the window");
+    }
+    return window;
 }
 
 Ints lastAxes(int count)
@@ -85,7 +92,9 @@ Array windowCounts(const Args& args, const Array& input, Window window)
         return args.tensor("divisor_override");
     Array ones = full({input.dims().end() - window.rank(), input.dims().end()}, 1, DType::F32);
     const Dims places = window.places(input);
-    if (args.flag("count_include_pad")) {
+    if (std::ranges::count(window.before, 0) < window.rank())
+        requireShown(args, "count_include_pad");
+    if (!isOpen(args, "count_include_pad") && args.flag("count_include_pad")) {
         ones = padded(ones, window.before, window.after, 1);
         window.before = window.after = Dims(window.kernel.size(), 0);
     }
@@ -99,6 +108,17 @@ Datum averagePool(const Args& args)
 {
     const Array input = args.input();
     const Window window = poolingWindow(args, input);
+    if (isOpen(args, "ceil_mode")) {
+        Window overhanging = window;
+        overhanging.ceil = true;
+        if (overhanging.places(input) != window.places(input)) {
+            requireShown(args, "ceil_mode");
+            Dims dims = input.dims();
+            std::fill(dims.end() - window.rank(), dims.end(), Dim());
+            countFlops(Dim());
+            return Array::typed(input.dtype(), dims);
+        }
+    }
     const Array totals = sum(windowsOf(widened(input), window, 0), lastAxes(window.rank()), false);
     return cast(lacksNumbers(input) ? totals : totals / windowCounts(args, input, window), input.dtype());
 }
@@ -203,6 +223,20 @@ Datum adaptivePoolBackward(const Args& args)
     return lacksNumbers(input) ? input : gradient;
 }
 
+Datum maxUnpool(const Args& args)
+{
+    const Array input = args.input();
+    const int leading = input.rank() - pooledRank(args);
+    requireRank(input, "the input", pooledRank(args) + 1, pooledRank(args) + 2);
+    Dims dims(input.dims().begin(), input.dims().begin() + leading);
+    std::ranges::copy(args.sizes("output_size"), std::back_inserter(dims));
+    const Array result = Array::blank(input.dtype(), dims, context().evaluating());
+    const Array target = flatten(result, leading);
+    put(target, perCell(target, -1, flatten(unsignedIndices(args, args.tensor("indices")), leading)),
+        flatten(input, leading));
+    return result;
+}
+
 Datum imageToColumns(const Args& args)
 {
     const Array input = args.input();
@@ -254,7 +288,7 @@ void enterRank(Table& table, int rank)
     add("avg_pool{}d",
         "avg_pool{0}d(self, kernel_size, stride=[], padding=0, ceil_mode=False, count_include_pad=True, "
         "divisor_override=None, !rank={0});"
-        "nn:AvgPool{0}d(self / kernel_size, stride=None, padding=0, ceil_mode=False, count_include_pad=True, "
+        "nn:AvgPool{0}d(self / kernel_size, stride=None, padding=0, ceil_mode='?', count_include_pad='?', "
         "divisor_override=None, !rank={0})",
         averagePool);
     add("adaptive_avg_pool{}d",
@@ -268,6 +302,10 @@ void enterRank(Table& table, int rank)
         adaptivePool);
     if (rank == 1)
         return;
+    add("max_unpool{}d",
+        rank == 2 ? "max_unpool2d(self, indices, output_size, !rank=2)"
+                  : "max_unpool3d(self, indices, output_size, stride, padding, !rank=3)",
+        maxUnpool);
     add("max_pool{}d_backward",
         "max_pool{0}d_with_indices_backward(grad_output, self, kernel_size, stride, padding, dilation, ceil_mode, "
         "indices, !rank={0})",

@@ -1,6 +1,7 @@
 // Recurrent layers.
 #include "core/ops/array/checked.h"
 #include "core/ops/array/product.h"
+#include "core/ops/open_settings.h"
 #include "core/ops/operators/activations.h"
 #include "core/ops/operators/rules.h"
 
@@ -143,6 +144,10 @@ Arrays moduleParameters(const Args& args, int directions)
 Datum torchRecurrent(const Args& args)
 {
     constexpr std::int64_t mostLayers = 1000;
+    if (args.call().is("rnn"))
+        requireShown(args, "nonlinearity");
+    if (args.flag("proj_size"))
+        unsupported("an LSTM with projections");
     if (args.input().rank() != 3 || args.integer("num_layers") > mostLayers
         || (args.flag("train") && args.flag("dropout")))
         unsupported("a recurrent layer that is unbatched, extremely deep, or drops out");
@@ -195,7 +200,7 @@ void enterRecurrent(Table& table)
                     "{1}(input, hx, params, has_biases:B, num_layers, dropout, train, bidirectional, batch_first) -> ?;"
                     "nn:{0}(self, hx=None / input_size, hidden_size, num_layers=1, bias>has_biases=True, "
                     "batch_first=False, dropout=0,"
-                    "    bidirectional=False, nonlinearity=None) -> ?",
+                    "    bidirectional=False, nonlinearity='?', proj_size=0) -> ?",
                     module, functions),
                 torchRecurrent)
             .also(fmt::format("onnx:{}(self~, weight~, recurrence~, bias~=None, lengths=None, initial_h~=None{} / "

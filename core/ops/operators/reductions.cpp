@@ -25,6 +25,15 @@ Datum total(const Args& args)
     return sum(accumulated(args), axesOf(args), args.flag("keepdim"));
 }
 
+Datum totalOfNumbers(const Args& args)
+{
+    const Array input = accumulated(args);
+    const Array isNumber = equal(input, input);
+    const auto summed = [&](const Array& terms) { return sum(terms, axesOf(args), args.flag("keepdim")); };
+    const Array result = summed(where(isNumber, input, full({}, 0, input.dtype())));
+    return args.call().is("nanmean") ? result / summed(cast(isNumber, DType::I64)) : result;
+}
+
 Datum average(const Args& args)
 {
     const Array input = cast(args.input(), args.dtype("dtype", args.input().dtype()));
@@ -196,6 +205,8 @@ void enterReductions(Table& table)
         withDType("sum", "dim_IntList") + onnxReduction("ReduceSum")
             + "np:sum(self, dim=None, keepdim=False); prims:sum(inp>input, dims>dim)",
         total);
+    add("nansum", withDType("nansum", "default"), totalOfNumbers);
+    add("nanmean", withDType("nanmean", "default"), totalOfNumbers);
     add("mean", withDType("mean", "dim") + onnxReduction("ReduceMean"), average);
     add("prod", withDType("prod", "dim_int") + onnxReduction("ReduceProd"), [](const Args& args) -> Datum {
         return fold(cell::multiply, accumulated(args), axesOf(args), args.flag("keepdim"), 1);
@@ -253,6 +264,17 @@ void enterReductions(Table& table)
     });
     add("cdist", "cdist|_cdist_forward(x1>input, x2>other, p=2, compute_mode=None)",
         [](const Args& args) { return pairwiseDistances(args.input(), args.tensor("other"), args.number("p")); });
+    add("dist", "dist(self, other, p=2)", [](const Args& args) -> Datum {
+        const Array gap = args.input() - args.tensor("other");
+        return vectorNorm(gap, args.number("p"), axesFrom(gap), false);
+    });
+    add("pairwise_distance", "pairwise_distance(x1>input, x2>other, p=2, eps=1e-6, keepdim=False)",
+        [](const Args& args) -> Datum {
+            return vectorNorm(args.input() - args.tensor("other") + args.number("eps"), args.number("p"), {-1},
+                              args.flag("keepdim"));
+        });
+    add("trace", "trace(self)",
+        [](const Args& args) -> Datum { return sum(diagonal(accumulated(args), 0, 0, 1), {0}, false); });
     add("pdist", "pdist|_pdist_forward(self, p=2)", [](const Args& args) -> Datum {
         const Dim rows = args.input().dim(0);
         if (lacksNumbers(args.input()))
@@ -266,6 +288,9 @@ void enterReductions(Table& table)
     add("cumsum", "cumsum(self, dim, dtype=None); onnx:CumSum(self, axis>dim / exclusive=0, reverse=0)", runningSum);
     add("cumprod", "cumprod(self, dim, dtype=None)",
         [](const Args& args) -> Datum { return scan(cell::multiply, accumulated(args), args.integer("dim")); });
+    add("logcumsumexp", "logcumsumexp(self, dim)", [](const Args& args) -> Datum {
+        return scan(*Table::instance().spelled("torch", "logaddexp").front()->cells, args.input(), args.integer("dim"));
+    });
     add("diff", "diff(self, n=1, dim=-1, prepend=None, append=None) -> ?", difference);
     add("sort", "sort(self, dim:N=-1, descending=False, stable=None) -> values, indices", sorted);
     add("sort",

@@ -1,5 +1,6 @@
 // Interpolation: resizing, and sampling on a grid.
 #include "core/ops/array/checked.h"
+#include "core/ops/open_settings.h"
 #include "core/ops/operators/rules.h"
 
 namespace fuselens::ops {
@@ -117,7 +118,10 @@ Datum interpolate(const Args& args)
         unsupported("interpolation by area or with antialiasing");
     Resampling how{mode.starts_with("nearest") ? "nearest" : (mode == "bicubic" ? "cubic" : "linear")};
     how.singlePrecision = how.mode == "nearest";
-    how.coordinates = mode == "nearest" ? "asymmetric" : (args.flag("align_corners") ? "align_corners" : "half_pixel");
+    if (how.mode != "nearest")
+        requireShown(args, "align_corners");
+    const auto isSet = [&](const char* name) { return !isOpen(args, name) && args.flag(name); };
+    how.coordinates = mode == "nearest" ? "asymmetric" : (isSet("align_corners") ? "align_corners" : "half_pixel");
     Dims sizes = args.given("size") ? args.sizes("size") : Dims();
     Reals scales = args.given("scale_factor") ? args["scale_factor"].numbers() : Reals();
     for (const char* name : {"scales_d", "scales_h", "scales_w"}) {
@@ -128,7 +132,12 @@ Datum interpolate(const Args& args)
         sizes.resize(axes.size(), sizes.front());
     if (scales.size() == 1)
         scales.resize(axes.size(), scales.front());
-    if (!args.flag("recompute_scale_factor"))
+    for (std::size_t i = 0; context().evaluating() && i < std::min(scales.size(), axes.size()); ++i) {
+        if (const double length = static_cast<double>(input.dim(axes[i]).number()) * scales[i];
+            length != std::floor(length))
+            requireShown(args, "recompute_scale_factor");
+    }
+    if (!isSet("recompute_scale_factor"))
         return resized(input, axes, sizes, scales, how);
     for (std::size_t i = 0; i < std::min(scales.size(), axes.size()); ++i)
         sizes.emplace_back(truncated(static_cast<double>(input.dim(axes[i]).number()) * scales[i]));
@@ -224,8 +233,8 @@ void enterResizing(Table& table)
     add("interpolate",
         "F:interpolate|F:upsample(input, size=None, scale_factor=None, mode='nearest', align_corners=None, "
         "recompute_scale_factor=None, antialias=False);"
-        "nn:Upsample(self / size=None, scale_factor=None, mode='nearest', align_corners=None, "
-        "recompute_scale_factor=None);"
+        "nn:Upsample(self / size=None, scale_factor=None, mode='nearest', align_corners='?', "
+        "recompute_scale_factor='?');"
         "nn:UpsamplingNearest2d(self / size=None, scale_factor=None, mode='nearest');"
         "nn:UpsamplingBilinear2d(self / size=None, scale_factor=None, mode='bilinear', !align_corners=True)",
         interpolate);

@@ -239,9 +239,9 @@ Datum chunk(const Args& args)
 Datum tensorSplit(const Args& args)
 {
     const Array input = args.input();
-    const std::int64_t axis = args.integer("dim");
+    const std::int64_t axis = args.given("dim") ? args.integer("dim") : std::min(input.rank() - 1, 1);
     Dims cuts = args.sizes("sections");
-    if (args["sections"].isNumber()) {
+    if (args["sections"].isNumber() || (args["sections"].isTensor() && args.tensor("sections").rank() == 0)) {
         const std::int64_t count = cuts.front().number();
         if (count <= 0 || count > static_cast<std::int64_t>(longestList))
             shapeFault(fmt::format("it cannot make {} sections", count));
@@ -268,9 +268,8 @@ Datum unbind(const Args& args)
     return Datum::listOf(pieces);
 }
 
-Datum asStrided(const Args& args)
+Array stridedView(const Args& args, const Array& input)
 {
-    const Array input = args.input();
     const Dims dims = args.sizes("size");
     requireEqual(std::ssize(dims), std::ssize(args.sizes("stride")), "the numbers of sizes and strides");
     if (!context().evaluating())
@@ -285,8 +284,19 @@ Datum asStrided(const Args& args)
     return input.view(dims, strides, offset);
 }
 
+Datum stridedScatter(const Args& args)
+{
+    if (!context().evaluating())
+        return args.input().withoutCells();
+    const Array result = copyWithStorage(args.input());
+    assign(stridedView(args, result), args.tensor("src"));
+    return result;
+}
+
 Datum unfold(const Args& args)
 {
+    if (args.input().rank() == 0)
+        return narrow(flatten(args.input()), 0, 0, args.size("size"));
     const std::int64_t axis = args.integer("dimension");
     const Window window{{args.size("size")}, {args.integer("step")}, {1}, {0}, {0}};
     return moveAxis(windowsOf(moveAxis(args.input(), axis, -1), window, 0), -2, args.input().axis(axis));
@@ -390,9 +400,15 @@ void enterViews(Table& table)
         splitRule);
     add("chunk", "chunk|unsafe_chunk(self, chunks, dim=0) -> ?; prim:ConstantChunk(self, chunks, dim, !spreads=True)",
         chunk);
-    add("tensor_split", "tensor_split(self, sections, dim=0) -> ?", tensorSplit);
+    add("tensor_split",
+        "tensor_split(self, sections, dim=0) -> ?; hsplit(self, sections, !dim=None) -> ?; vsplit(self, sections, "
+        "!dim=0) -> ?; dsplit(self, sections, !dim=2) -> ?",
+        tensorSplit);
     add("unbind", "unbind.int(self, dim=0) -> ?", unbind);
-    add("as_strided", "as_strided(self, size, stride, storage_offset=None)", asStrided);
+    add("as_strided", "as_strided(self, size, stride, storage_offset=None)",
+        [](const Args& args) -> Datum { return stridedView(args, args.input()); });
+    add("as_strided_scatter", "as_strided_scatter(self, src, size, stride, storage_offset=None)", stridedScatter,
+        Plain);
     add("unfold", "unfold(self, dimension, size, step)", unfold);
     add("alias",
         "alias|detach|detach_|lift_fresh|lift|positive|resolve_conj|resolve_neg|op:pos|np:positive|prim:data|method:"
