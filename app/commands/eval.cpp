@@ -7,6 +7,7 @@
 #include "core/eval/interpreter.h"
 #include "core/eval/npy.h"
 #include "core/eval/statistics.h"
+#include "core/ops/array/complex.h"
 #include "core/ops/cells.h"
 
 #include <fmt/core.h>
@@ -43,13 +44,13 @@ Exit evaluateFile(const Invocation& call)
             reports.emplace_back(Json{{"name", name}, {"type", tensor ? toString(tensor->type()) : toString(output)}});
         std::string line = fmt::format("{}: {}", name, report["type"].get<std::string>());
         if (tensor) {
-            const eval::Statistics statistics = eval::statisticsOf(ops::cellsOf(*tensor));
+            const eval::Statistics statistics = eval::statisticsOf(ops::cellsOf(ops::asPairs(*tensor)));
             report.update({{"min", statistics.least},
                            {"max", statistics.greatest},
                            {"mean", statistics.mean},
                            {"nan", statistics.nans},
                            {"inf", statistics.infinities}});
-            line += "  " + toString(statistics);
+            line += (ops::isComplex(tensor->dtype()) ? "  real and imaginary parts: " : "  ") + toString(statistics);
         }
         if (tensor && call.has("save"))
             writeFile(fmt::format("{}/{}.npy", call.value("save"), name), eval::npyBytes(*tensor));

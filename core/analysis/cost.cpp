@@ -158,7 +158,7 @@ Cost costOf(const Graph& graph, const Types& types, NodeId id)
 {
     const Site site(graph, types, id);
     const ops::Meaning& meaning = site.meaning;
-    if (meaning.has(ops::ControlFlow))
+    if (meaning.has(ops::ControlFlow) && meaning.family == ops::Family::Control)
         return costOfControl(ops::bind(graph, id), types);
     if (meaning.has(ops::Bookkeeping) || onlyAliases(site) || site.node.kind != NodeKind::Call)
         return {};

@@ -6,6 +6,7 @@
 #include "core/ir/traversal.h"
 #include "core/ops/conventions.h"
 #include "core/ops/side_effects.h"
+#include "core/ops/writes.h"
 
 #include <algorithm>
 #include <set>
@@ -42,7 +43,7 @@ std::vector<ValueId> ownWrites(const ops::Call& call)
         return node.operands;
     std::vector<ValueId> written = ops::writesBySchema(call);
     if (call.has(ops::InPlace))
-        written.push_back(call.written());
+        std::ranges::copy(ops::valuesWrittenBy(call), std::back_inserter(written));
     if (!written.empty() || isUnknown(call))
         return written;
     if (call.has(ops::ControlFlow) && node.bodies.empty() && hasWithin(graph, call.id(), ops::InPlace | ops::Opaque))

@@ -5,6 +5,7 @@
 #include "core/ir/traversal.h"
 #include "core/ops/args.h"
 #include "core/ops/autocast.h"
+#include "core/ops/writes.h"
 
 #include <algorithm>
 #include <set>
@@ -207,6 +208,7 @@ private:
     /// An operand that is not defined ahead of its user has only its declared type, so that no cycle can form.
     Datum read(NodeId user, ValueId value)
     {
+        value = ops::asReshapedFor(graph_, value, user);
         const ValueFacts* facts = types_.values_[value.index].get();
         if (facts == nullptr || reachOf(graph_, value, user) != Reach::Fine) {
             if (!graph_.producer(value) && facts == nullptr && graph_.contains(value))
@@ -269,7 +271,7 @@ private:
             && findArgument(node.declared, ops::autocastKey) == nullptr;
         operands_.clear();
         for (const ValueId operand : node.operands) {
-            const SharedValue& facts = types_.values_[operand.index];
+            const SharedValue& facts = types_.values_[ops::asReshapedFor(graph_, operand, id).index];
             inOrder = inOrder && facts && reachOf(graph_, operand, id) == Reach::Fine;
             plain = plain && inOrder && facts->plain;
             operands_.push_back(&facts);

@@ -1,6 +1,7 @@
 #include "core/eval/comparison.h"
 
 #include "core/base/error.h"
+#include "core/ops/array/complex.h"
 #include "core/ops/cells.h"
 
 #include <fmt/core.h>
@@ -62,6 +63,8 @@ Comparison compareTensors(const Tensor& expected, const Tensor& actual)
 {
     if (expected.type() != actual.type())
         return unlike(fmt::format("{} became {}", toString(expected.type()), toString(actual.type())));
+    if (ops::isComplex(expected.dtype()))
+        return compareTensors(ops::asPairs(expected), ops::asPairs(actual));
     Comparison result{Verdict::Same};
     const std::vector<double> wanted = ops::cellsOf(expected);
     if (!wanted.empty() && std::ranges::all_of(wanted, [](double cell) { return std::isnan(cell); })

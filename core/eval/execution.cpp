@@ -5,6 +5,7 @@
 #include "core/ir/names.h"
 #include "core/ir/traversal.h"
 #include "core/ops/conventions.h"
+#include "core/ops/writes.h"
 
 #include <fmt/core.h>
 
@@ -140,6 +141,12 @@ void Execution::execute(NodeId id)
         throw;
     } catch (const Unevaluable& refusal) {
         throw NodeRefusal(graph_, id, refusal.what());
+    }
+    if (ops::reshapesInPlace(call) && !results.empty()) {
+        for (const ValueId name : ops::otherNamesOf(graph_, call.written())) {
+            if (values_.contains(name))
+                set(name, results.front());
+        }
     }
     for (std::size_t i = 0; i < results.size(); ++i) {
         const ValueId value = graph_.node(id).results[i];

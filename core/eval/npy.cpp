@@ -3,6 +3,7 @@
 #include "core/base/error.h"
 #include "core/base/files.h"
 #include "core/eval/input_files.h"
+#include "core/ops/array/complex.h"
 #include "core/ops/array/layout.h"
 #include "core/ops/cells.h"
 
@@ -108,12 +109,18 @@ Tensor parseNpy(std::string bytes, const std::string& name)
 
 bool isSavedAs(DType dtype, DType saved)
 {
+    if (dtype == DType::C32)
+        return saved == DType::C64;
     return ops::hasKernels(dtype) && descriptorOf(dtype).empty() && saved == (isFloat(dtype) ? DType::F32 : DType::I8);
 }
 
 std::string npyBytes(const Tensor& tensor)
 {
     const std::string descriptor = descriptorOf(tensor.dtype());
+    if (tensor.dtype() == DType::C32) {
+        const ops::Context evaluation = ops::plainEvaluation();
+        return npyBytes(ops::cast(ops::Array::from(tensor), DType::C64).toTensor());
+    }
     if (descriptor.empty())
         return npyBytes(
             ops::tensorOf(isFloat(tensor.dtype()) ? DType::F32 : DType::I8, tensor.shape(), ops::cellsOf(tensor)));

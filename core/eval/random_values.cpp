@@ -1,6 +1,7 @@
 #include "core/eval/random_values.h"
 
 #include "core/ir/traversal.h"
+#include "core/ops/array/complex.h"
 #include "core/ops/array/layout.h"
 
 #include <algorithm>
@@ -230,7 +231,7 @@ Recipe recipeFor(std::string name, const Array& type, Role role)
 Recipe recipeFor(std::string name, const Array& type, const Graph& graph, const analysis::Types& types, ValueId value)
 {
     const std::vector<Reading> readings = readingsOf(graph, value);
-    if (!isFloat(type.dtype()))
+    if (!isFloat(ops::partOf(type.dtype())))
         return integerRecipe({std::move(name), type}, graph.value(value).type, readings, types);
     // Where batch norm is decomposed, only the name tells a variance.
     if (name.ends_with("running_var"))
@@ -277,6 +278,11 @@ Array assumedType(const Graph& graph, const analysis::Types& types, ValueId valu
 
 Array randomArray(const Recipe& recipe, std::uint64_t seed, bool faint)
 {
+    if (ops::isComplex(recipe.type.dtype())) {
+        Recipe ofParts = recipe;
+        ofParts.type = ops::asPairs(recipe.type.withoutCells());
+        return ops::fromPairs(randomArray(ofParts, seed, faint));
+    }
     Array array = Array::blank(recipe.type.dtype(), recipe.type.dims());
     Generator generator(seed, recipe.name);
     ops::forEachRun({&array}, [&](const ops::Run& run) {

@@ -5,6 +5,7 @@
 #include "core/eval/execution.h"
 #include "core/ir/dialect.h"
 #include "core/ir/traversal.h"
+#include "core/ops/writes.h"
 
 #include <algorithm>
 
@@ -29,7 +30,7 @@ std::vector<ValueId> aliasedOperands(const Graph& graph, NodeId id)
 {
     const ops::Call call = ops::bind(graph, id);
     if (call.has(ops::InPlace))
-        return {call.written()};
+        return ops::valuesWrittenBy(call);
     if (call.has(ops::MayAlias))
         return {call.operand("input")};
     const bool shares =

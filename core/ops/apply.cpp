@@ -4,9 +4,10 @@
 #include "core/ops/args.h"
 #include "core/ops/array/cellwise.h"
 #include "core/ops/array/layout.h"
+#include "core/ops/autocast.h"
+#include "core/ops/operators/complex_numbers.h"
 #include "core/ops/refusals.h"
 #include "core/ops/result_layout.h"
-#include "core/ops/autocast.h"
 #include "core/ops/spelling.h"
 
 #include <fmt/core.h>
@@ -125,8 +126,8 @@ Datum runRule(const Args& args, const std::function<Datum(ValueId)>& datumOf)
     const Call& call = args.call();
     requireSharedDType(args);
     requireAcceptedDTypes(args);
-    Datum result = call.signature()->rule(args);
-    if (call.has(InPlace) && call.family() != Family::Structure)
+    Datum result = hasComplexArgument(args) ? applyToComplex(args) : call.signature()->rule(args);
+    if (call.has(InPlace) && !call.has(View) && call.family() != Family::Structure)
         return writeInPlace(args, datumOf(call.written()), result);
     if (context().evaluating() && !call.has(MayAlias | Container | ControlFlow | Bookkeeping))
         unshare(result, args);

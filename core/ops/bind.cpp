@@ -151,12 +151,22 @@ private:
         if (out_)
             call_.written_ = out_;
         else if (spelling.inPlace || inPlace_ || (traits & InPlace) != 0 || call_.flag("inplace") == true)
-            call_.written_ = call_.operand("input");
+            call_.written_ = firstWritten();
         // `n += 1` on a number, and dropout that drops nothing, write no storage.
-        if (call_.written_ && ((traits & View) != 0 || graph_.value(call_.written_).type.kind == Type::Kind::Scalar))
+        const bool reshapes = spelling.inPlace && signature.definition->family == Family::Layout;
+        if (call_.written_
+            && (((traits & View) != 0 && !reshapes) || graph_.value(call_.written_).type.kind == Type::Kind::Scalar))
             call_.written_ = {};
         traits = call_.written_ ? traits | InPlace : traits & ~unsigned{InPlace};
         call_.meaning_.traits = static_cast<Trait>(traits);
+    }
+
+    /// The "input", or the first of them for a _foreach_ operator.
+    ValueId firstWritten() const
+    {
+        const Attribute* input = call_.argument("input");
+        const bool isList = input != nullptr && input->isSequence() && !input->items().empty();
+        return isList ? valueOf(input->items().front().value) : call_.operand("input");
     }
 
     Fit match(const Signature& signature)
@@ -239,6 +249,8 @@ private:
             call_.arguments_[i] = &argument.value;
             return Fit::Fits;
         }
+        if (signature.indexOf("any_keywords") < signature.parameters.size())
+            return Fit::Fits;
         if (keyword == "inplace") {
             inPlace_ = argument.value.asBool().value_or(false);
             return Fit::Fits;

@@ -2,6 +2,7 @@
 #include "core/ops/cells.h"
 
 #include "core/ir/tensor_data.h"
+#include "core/ops/array/complex.h"
 #include "core/ops/array/layout.h"
 #include "core/ops/array/minifloat.h"
 
@@ -46,6 +47,8 @@ Array Array::from(const Tensor& tensor)
     const bool readable = context().evaluating() || (tensor.hasData() && !tensor.fileRange());
     if (context().evaluating() && !tensor.hasData())
         tensor.bytes(); // Says that the cells are missing, which matters more than an unknown dtype.
+    if (isComplex(dtype) && context().evaluating())
+        return fromPairs(from(asPairs(tensor)));
     Array array = blank(dtype, dimsOf(tensor.shape()), readable && (context().evaluating() || dtype != DType::U64));
     if (!array.hasCells())
         return array;
@@ -76,6 +79,8 @@ Tensor Array::toTensor() const
 {
     if (!hasNumbers())
         throw Undecided{};
+    if (isComplex(dtype_))
+        return {dtype_, shape(), std::string(asPairs(*this).toTensor().bytes())};
     const Array dense = contiguous(*this);
     const auto cells = static_cast<std::size_t>(count().number());
     const auto bits = static_cast<std::size_t>(infoOf(dtype_).bits);

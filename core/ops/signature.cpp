@@ -107,8 +107,8 @@ void parseName(std::string_view text, Signature& signature)
         signature.overload = cutSuffix(name, ".").value_or("");
     }
     signature.name = name;
-    static const auto spaces =
-        pieces("torch F method script jit op math nn prim prims np onnx quantized_decomposed", ' ');
+    static const auto spaces = pieces(
+        "torch F method script jit op math nn prim prims np onnx quantized_decomposed inductor torchvision", ' ');
     require(std::ranges::count(spaces, signature.space) > 0, text, "is in no known space");
     require(isName(name.substr(name.rfind(':') + 1)), text, "is no operator's name");
 }

@@ -27,6 +27,16 @@ const std::vector<Prefix>& prefixes()
         {"torch.ops.prims.", {"prims"}, true},
         {"torch.ops.higher_order.", {"torch"}},
         {"torch.ops.quantized_decomposed.", {"quantized_decomposed"}, true},
+        {"torch.ops.inductor.", {"inductor"}, true},
+        {"torch.ops.torchvision.", {"torchvision"}, true},
+        {"torchvision.ops.boxes.", {"torchvision"}},
+        {"torchvision.ops.roi_align.", {"torchvision"}},
+        {"torchvision.ops.", {"torchvision"}},
+        {"torchvision.", {"torchvision"}, true},
+        {"torchvision::", {"torchvision"}, true},
+        {"inductor.", {"inductor"}, true},
+        {"torch.fft.", {"torch"}, false, "fft_"},
+        {"torch._C._fft.", {"torch"}},
         {"torch.nn.functional.", {"F", "torch"}},
         {"torch.nn.", {"nn"}},
         {"torch.functional.", {"torch"}},
@@ -101,8 +111,6 @@ void lookUp(Spelling& spelling, std::string_view space, const std::string& name,
         spelling.inPlace = collect(*base) || (space != "op" && name.ends_with('_') && !name.ends_with("__"));
         if (space == "op" && !spelling.inPlace)
             spelling.inPlace = collect(*base + "_"); // iand, ior
-        // unsqueeze_ and its kin change a tensor's shape under its other users, which no definition describes.
-        std::erase_if(spelling.candidates, [](const Signature* s) { return (s->definition->traits & View) != 0; });
     }
 }
 

@@ -11,7 +11,7 @@ from torch.utils.flop_counter import FlopCounterMode
 PROGRAMS = CASES | {"gradient_" + name: (gradient(case[0]), *case[1:]) for name, case in GRADIENTS.items()}
 
 # Core ATen operators that Fuselens leaves undefined.
-UNDEFINED = {"atan2.out", "_fft_r2c", "_fft_c2r", "_fft_c2c", "resize_", "sym_is_contiguous"}
+UNDEFINED = {"atan2.out", "resize_", "sym_is_contiguous"}
 
 
 def aten(program, arguments, decompositions=None):

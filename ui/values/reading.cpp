@@ -1,6 +1,7 @@
 #include "ui/values/reading.h"
 
 #include "core/eval/interpreter.h"
+#include "core/ops/array/complex.h"
 #include "core/ops/cells.h"
 #include "ui/widgets/passage.h"
 
@@ -38,6 +39,13 @@ void collect(const QString& name, const Attribute& content, std::vector<Reading>
     const Tensor* tensor = content.asTensor();
     if (readings.size() == mostReadings || (tensor == nullptr && !content.asNumber()))
         return;
+    if (tensor != nullptr && ops::isComplex(tensor->dtype())) {
+        const ops::Context evaluation = ops::plainEvaluation();
+        const ops::Array whole = ops::Array::from(*tensor);
+        collect(name + ".real", Attribute::tensor(ops::realPart(whole).toTensor()), readings);
+        collect(name + ".imag", Attribute::tensor(ops::imaginaryPart(whole).toTensor()), readings);
+        return;
+    }
     Reading& reading = readings.emplace_back(Reading{name});
     reading.type = tensor != nullptr
         ? tensor->type()

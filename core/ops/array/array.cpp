@@ -1,6 +1,7 @@
 #include "core/ops/array/array.h"
 
 #include "core/base/error.h"
+#include "core/ops/array/complex.h"
 
 #include <fmt/core.h>
 
@@ -120,7 +121,7 @@ Array Array::blank(DType dtype, Dims dims, bool wanted)
         return array;
     const Dim count = array.count();
     if (now.evaluating()) {
-        if (!hasKernels(dtype))
+        if (!hasKernels(dtype) && !isComplex(dtype))
             unsupported(fmt::format("{} tensors", infoOf(dtype).name));
         if (!count.isNumber())
             throw Unevaluable(fmt::format("a {} tensor is past the memory limit", toString(array.type())));

@@ -1,6 +1,7 @@
 #include "core/ops/array/cellwise.h"
 
 #include "core/ir/dialect.h"
+#include "core/ops/array/complex.h"
 #include "core/ops/array/layout.h"
 
 #include <fmt/core.h>
@@ -85,7 +86,9 @@ DType promoteOperands(const Array* const* first, const Array* const* last)
         tiers[2] = defaultFloat();
     std::optional<DType> result;
     for (const std::optional<DType>& tier : tiers) {
-        if (tier && (!result || categoryOf(*tier) > categoryOf(*result)))
+        if (tier && result && isComplex(*tier) && isFloat(*result))
+            result = complexOf(*result);
+        else if (tier && (!result || categoryOf(*tier) > categoryOf(*result)))
             result = result ? promote(*result, *tier) : *tier;
     }
     return result.value_or(DType::Unknown);
@@ -166,6 +169,8 @@ Array mapOperands(const CellRule& rule, const Array& a, const Array& b, bool bin
         dtypeFault(fmt::format("it takes integers or booleans, not {}", infoOf(common).name));
     const DType boolean = traitsOf(context().dialect).truthDType;
     const DType dtype = rule.yields == Yields::Boolean ? boolean : common;
+    if (isComplex(common))
+        return mapComplexes(a, b, dtype, complexFunctionOf(rule));
     Array result = binary ? resultFor(dtype, {&a, &b}) : resultFor(dtype, {&a});
     if (!result.hasCells()) {
         const bool symbolic = rule.symbolic != nullptr && common == DType::I64 && a.hasCells() && b.hasCells();
@@ -228,7 +233,7 @@ DType promote(DType a, DType b)
     const DTypeInfo& high = infoOf(a);
     const DTypeInfo& low = infoOf(b);
     if (high.category == DTypeClass::Complex)
-        return b == DType::F64 ? DType::C128 : a;
+        return isFloat(b) ? complexOf(promote(partOf(a), b)) : a;
     if (isFloat(a) && isInteger(b) && traitsOf(context().dialect).numerics == Numerics::NumPy)
         return DType::F64;
     if (isFloat(a))
@@ -290,6 +295,8 @@ Array where(const Array& condition, const Array& a, const Array& b)
     DType dtype = promoteOperands({&a, &b});
     if (a.isWeak() && b.isWeak() && dtype == DType::F64)
         dtype = defaultFloat();
+    if (isComplex(dtype) && context().evaluating())
+        return fromPairs(where(unsqueeze(condition, -1), asPairs(cast(a, dtype)), asPairs(cast(b, dtype))));
     Array result = resultFor(dtype, {&condition, &a, &b}).asWeak(false);
     if (!result.hasCells() && dtype == DType::I64 && condition.hasNumbers() && a.hasCells() && b.hasCells()) {
         result = Array::blank(dtype, result.dims());

@@ -1,4 +1,5 @@
 // The part of layout.h that makes new cells.
+#include "core/ops/array/complex.h"
 #include "core/ops/array/layout.h"
 
 #include <fmt/core.h>
@@ -50,7 +51,9 @@ void assign(const Array& target, const Array& source)
     if (target.sharesStorage(source))
         from = copyOf(from);
     target.storage().symbolic |= from.storage().symbolic;
-    if (target.dtype() != from.dtype())
+    if (isComplex(target.dtype()) || isComplex(from.dtype()))
+        assignComplex(target, from);
+    else if (target.dtype() != from.dtype())
         (isFloat(from.dtype()) ? convertCells<double> : convertCells<std::int64_t>)(target, from);
     else if (from.storage().cell() == Storage::Cell::Float)
         copyCells<float>(target, from);

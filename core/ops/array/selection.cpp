@@ -1,5 +1,6 @@
 #include "core/ops/array/selection.h"
 
+#include "core/ops/array/complex.h"
 #include "core/ops/array/layout.h"
 
 #include <fmt/core.h>
@@ -111,6 +112,8 @@ template <typename Cell, typename Visit> void forEachPick(const Selection& selec
 
 template <typename Visit> void forEachPick(const Selection& selection, const Array& other, Visit visit)
 {
+    if (isComplex(other.dtype()))
+        return forEachPick<Complex>(selection, other, visit);
     switch (other.storage().cell()) {
     case Storage::Cell::Float:
         return forEachPick<float>(selection, other, visit);
@@ -155,6 +158,8 @@ void put(const Array& target, const Indices& indices, const Array& values, const
     forEachPick(selection, source, [&]<typename Cell>(Cell& picked, Cell& value) {
         if (combine == nullptr)
             picked = value;
+        else if constexpr (std::is_same_v<Cell, Complex>)
+            picked = roundTo(dtype, complexFunctionOf(*combine)(picked, value));
         else if constexpr (std::is_integral_v<Cell>)
             picked = wrapTo(dtype, combine->integer(picked, value));
         else

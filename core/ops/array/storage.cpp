@@ -2,6 +2,7 @@
 
 #include "core/base/error.h"
 #include "core/base/wording.h"
+#include "core/ops/array/complex.h"
 #include "core/ops/array/minifloat.h"
 #include "core/ops/array/precision.h"
 
@@ -27,9 +28,20 @@ constexpr auto unchanged = [](auto value) { return value; };
 
 Storage::Cell cellFor(DType dtype)
 {
-    if (dtype == DType::F64 || (isFloat(dtype) && ExactFloats::areOn()))
+    if (dtype == DType::F64 || isComplex(dtype) || (isFloat(dtype) && ExactFloats::areOn()))
         return Storage::Cell::Double;
     return isFloat(dtype) ? Storage::Cell::Float : Storage::Cell::Integer;
+}
+
+std::size_t bytesEach(const Storage& storage, DType dtype)
+{
+    return isComplex(dtype) ? sizeof(Complex) : storage.cellBytes();
+}
+
+void requireReal(DType dtype)
+{
+    if (isComplex(dtype))
+        unsupported("complex numbers in this operator");
 }
 
 } // namespace
@@ -78,27 +90,28 @@ std::int64_t truncated(double value)
 Storage::Storage(DType dtype, std::int64_t count)
     : dtype_(dtype), cell_(cellFor(dtype)), count_(count), budget_(context().budget)
 {
-    const double bytes = static_cast<double>(count) * static_cast<double>(cellBytes());
+    const double bytes = static_cast<double>(count) * static_cast<double>(bytesEach(*this, dtype_));
     if (budget_ && bytes > static_cast<double>(budget_->limit - budget_->used)) {
         throw Unevaluable(fmt::format("it needs another {}, past the memory limit of {}", scaled(bytes, "B"),
                                       scaled(static_cast<double>(budget_->limit), "B")));
     }
-    data_ = std::calloc(static_cast<std::size_t>(count) + 1, cellBytes());
+    data_ = std::calloc(static_cast<std::size_t>(count) + 1, bytesEach(*this, dtype_));
     if (data_ == nullptr)
         throw Unevaluable(fmt::format("the system has no room for another {}", scaled(bytes, "B")));
     if (budget_)
-        budget_->used += static_cast<std::size_t>(count) * cellBytes();
+        budget_->used += static_cast<std::size_t>(count) * bytesEach(*this, dtype_);
 }
 
 Storage::~Storage()
 {
     std::free(data_);
     if (budget_)
-        budget_->used -= static_cast<std::size_t>(count_) * cellBytes();
+        budget_->used -= static_cast<std::size_t>(count_) * bytesEach(*this, dtype_);
 }
 
 void Storage::load(std::int64_t first, std::int64_t stride, std::int64_t count, double* values) const
 {
+    requireReal(dtype_);
     if (cell_ == Cell::Float)
         transfer(data<float>() + first, stride, values, 1, count, unchanged);
     else if (cell_ == Cell::Double)
@@ -109,6 +122,7 @@ void Storage::load(std::int64_t first, std::int64_t stride, std::int64_t count, 
 
 void Storage::load(std::int64_t first, std::int64_t stride, std::int64_t count, std::int64_t* values) const
 {
+    requireReal(dtype_);
     if (cell_ == Cell::Float)
         transfer(data<float>() + first, stride, values, 1, count, truncated);
     else if (cell_ == Cell::Double)
@@ -119,6 +133,7 @@ void Storage::load(std::int64_t first, std::int64_t stride, std::int64_t count, 
 
 void Storage::store(std::int64_t first, std::int64_t stride, std::int64_t count, const double* values)
 {
+    requireReal(dtype_);
     if (dtype_ == DType::F32 && cell_ == Cell::Float) {
         transfer(values, 1, data<float>() + first, stride, count, unchanged);
     } else if (cell_ == Cell::Double) {
@@ -135,6 +150,7 @@ void Storage::store(std::int64_t first, std::int64_t stride, std::int64_t count,
 
 void Storage::store(std::int64_t first, std::int64_t stride, std::int64_t count, const std::int64_t* values)
 {
+    requireReal(dtype_);
     const auto rounded = [&](std::int64_t value) { return roundTo(dtype_, static_cast<double>(value)); };
     if (cell_ == Cell::Float) {
         transfer(values, 1, data<float>() + first, stride, count, rounded);

@@ -1,8 +1,11 @@
 // Branches, loops and the other operators that run nested graphs.
 #include "core/ir/dialect.h"
+#include "core/ir/traversal.h"
 #include "core/ops/array/checked.h"
 #include "core/ops/autocast.h"
 #include "core/ops/operators/rules.h"
+
+#include <set>
 
 namespace fuselens::ops {
 
@@ -201,6 +204,74 @@ Datum mapLoop(const Args& args)
     return Datum::listOf(scans.stacked(turns));
 }
 
+/// What the function of one of PyTorch's scans gives for `leading` and one slice of each of "xs".
+Data combined(const Args& args, Data leading, Dim index)
+{
+    for (const Array& whole : args.tensors("xs"))
+        leading.emplace_back(select(whole, 0, index));
+    std::ranges::copy(args["additional_inputs"].items(), std::back_inserter(leading));
+    return flattened({resultOf(args, args["combine_fn"].block(), std::move(leading))});
+}
+
+Dim slicesOf(const Args& args)
+{
+    const Dim count = itemAt(args.tensors("xs"), 0, "operand").dim(0);
+    if (count.is(0))
+        shapeFault("there is nothing to scan");
+    return count;
+}
+
+/// The carried values keep their types, so inference needs one turn.
+Datum torchScan(const Args& args)
+{
+    const Dim turns = slicesOf(args);
+    Data carried = args["init"].items();
+    const std::size_t count = carried.size();
+    ScanOutputs scans;
+    for (std::int64_t i = 0; i < (context().evaluating() ? turns.number() : 1); ++i) {
+        carried = combined(args, std::move(carried), context().evaluating() ? Dim(i) : Dim());
+        scans.add(carried, count);
+        carried.resize(count);
+    }
+    std::ranges::copy(scans.stacked(turns), std::back_inserter(carried));
+    return Datum::results(std::move(carried));
+}
+
+Datum associativeScan(const Args& args)
+{
+    const Dim turns = slicesOf(args);
+    Data total;
+    for (const Array& whole : args.tensors("xs"))
+        total.emplace_back(select(whole, 0, 0));
+    ScanOutputs scans;
+    scans.add(total, 0);
+    for (std::int64_t i = 1; i < (context().evaluating() ? turns.number() : 2); ++i) {
+        total = combined(args, std::move(total), context().evaluating() ? Dim(i) : Dim());
+        scans.add(total, 0);
+    }
+    return Datum::listOf(scans.stacked(turns));
+}
+
+/// Calls a custom operator on copies of what it would write, and gives its results and then those copies.
+Datum functionalized(const Args& args)
+{
+    if (context().evaluating())
+        unsupported(fmt::format("the custom operator {}", args.text("operator")));
+    countFlops({});
+    // How many results come first is in the operator's schema alone. Most have only None, which nothing reads.
+    const Graph& graph = args.call().graph();
+    const Data& bases = args["_all_bases"].isSequence() ? args["_all_bases"].items() : Data();
+    std::set<std::int64_t> read;
+    for (const NodeId user : usersOf(graph, args.call().id()))
+        read.insert(bind(graph, user).integer("index").value_or(0));
+    if (read.empty() || *read.begin() != 1 || *read.rbegin() != std::ssize(bases))
+        return {};
+    Data results{Datum::none()};
+    for (const Datum& base : bases)
+        results.push_back(Datum::of(base.type()));
+    return Datum::results(std::move(results));
+}
+
 Datum wrapped(const Args& args)
 {
     // The reader marks the nodes inside, but an older .flg file has no such marks.
@@ -228,14 +299,23 @@ void enterControl(Table& table)
     add("scan", Plain,
         "onnx9:Scan(**operands / num_scan_inputs, scan_input_axes=None, scan_input_directions=None, "
         "scan_output_axes=None, scan_output_directions=None)",
-        scanLoop);
+        scanLoop)
+        .also("scan(combine_fn, init, xs, additional_inputs=[])", torchScan);
+    add("associative_scan", Plain, "associative_scan(combine_fn, xs, additional_inputs=[])", associativeScan);
     add("while_loop", Container, "while_loop(cond_fn, body_fn, carried_inputs, additional_inputs=[])", whileLoop);
     add("map", Plain, "map_impl(function, xs, operands)", mapLoop);
     add("wrap", Container,
         "wrap(function, **operands); wrap_with_set_grad_enabled(enabled, function, **operands);"
         "wrap_with_autocast(device_type, dtype, enabled>autocasts, cache_enabled, function, **operands);"
-        "invoke_subgraph(function, identifier, **operands)",
+        "invoke_subgraph(function, identifier, **operands);"
+        "tag_activation_checkpoint|wrap_activation_checkpoint(function, **operands, use_reentrant=None,"
+        "    preserve_rng_state=None, context_fn=None, determinism_check=None, debug=None, early_stop=None);"
+        "hints_wrapper(function, operands, kwargs, hints=None); strict_mode(function, operands);"
+        "invoke_quant(function, **operands, scheme=None, quant_options=None)",
         wrapped);
+    table.add("auto_functionalized", Family::Control, Plain,
+              "auto_functionalized|auto_functionalized_v2(_mutable_op>operator, _all_bases=None, !any_keywords=True)",
+              functionalized);
 }
 
 } // namespace fuselens::ops

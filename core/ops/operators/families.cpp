@@ -28,6 +28,17 @@ void enterCreation(Table& table);
 void enterStructure(Table& table);
 void enterSequences(Table& table);
 void enterControl(Table& table);
+void enterComplexNumbers(Table& table);
+void enterFourier(Table& table);
+void enterForeach(Table& table);
+void enterFlexAttention(Table& table);
+void enterInductor(Table& table);
+void enterDetection(Table& table);
+void enterGradients(Table& table);
+void enterBesselAndPolynomials(Table& table);
+void enterCounting(Table& table);
+void enterComposites(Table& table);
+void enterLinearAlgebra(Table& table);
 void enterRegions(Table& table);
 void enterConcrete(Table& table);
 
@@ -60,6 +71,17 @@ void enterOperators(Table& table)
     enterControl(table);
     enterRegions(table);
     enterConcrete(table);
+    enterComplexNumbers(table);
+    enterFourier(table);
+    enterForeach(table);
+    enterFlexAttention(table);
+    enterInductor(table);
+    enterDetection(table);
+    enterGradients(table);
+    enterBesselAndPolynomials(table);
+    enterCounting(table);
+    enterComposites(table);
+    enterLinearAlgebra(table);
 }
 
 } // namespace fuselens::ops
