@@ -58,7 +58,10 @@ Json comparisonJson(const eval::Comparison& comparison)
             {"max_difference", comparison.checked() ? Json(comparison.maxDifference) : Json()},
             {"node", comparison.node},
             {"cell", comparison.cell},
-            {"reason", comparison.reason}};
+            {"reason", comparison.reason},
+            {"caveat", comparison.caveat.empty() ? Json() : Json(comparison.caveat)},
+            {"tried", comparison.tried},
+            {"sqnr", comparison.sqnr ? Json(*comparison.sqnr) : Json()}};
 }
 
 } // namespace fuselens::app

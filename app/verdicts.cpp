@@ -35,15 +35,13 @@ std::vector<std::string> namesOf(const std::vector<trace::NodeAt>& nodes)
     return names;
 }
 
-const Step* guiltyStep(const Investigation& investigation)
+const Step* guiltyStep(const Investigation& investigation, const trace::BadStep& bad)
 {
-    const trace::BadStep& bad = *investigation.bisection.firstBad;
     return bad.node.position > bad.span.begin ? &investigation.trace->step(bad.node.position - 1) : nullptr;
 }
 
-Json badStepJson(const Investigation& investigation)
+Json badStepJson(const Investigation& investigation, const trace::BadStep& bad)
 {
-    const trace::BadStep& bad = *investigation.bisection.firstBad;
     Json json = spanJson(investigation, bad.span);
     json["fault"] = nameOf(bad.fault);
     json["node"] = bad.node.node ? Json(bad.node.name) : Json();
@@ -51,19 +49,22 @@ Json badStepJson(const Investigation& investigation)
     json["rule"] = bad.rule.empty() ? Json() : Json(bad.rule);
     json["message"] = bad.message;
     json["position"] = bad.node.position;
-    const Step* step = guiltyStep(investigation);
+    json["like_places"] = bad.likePlaces;
+    json["values"] = bad.fault == trace::BadStep::Fault::Numeric ? comparisonJson(bad.values) : Json();
+    const Step* step = guiltyStep(investigation, bad);
     json["rewrite"] = step != nullptr ? Json{{"summary", step->summary}, {"why", step->why}} : Json();
     return json;
 }
 
-void printBadStep(const Investigation& investigation)
+void printBadStep(const Investigation& investigation, const trace::BadStep& bad)
 {
-    const trace::BadStep& bad = *investigation.bisection.firstBad;
     std::istringstream lines(bad.rule.empty() ? bad.message : fmt::format("{} [{}]", bad.message, bad.rule));
     for (std::string line; std::getline(lines, line);)
         printLine("  " + line);
-    if (const Step* step = guiltyStep(investigation))
+    if (const Step* step = guiltyStep(investigation, bad))
         printLine(fmt::format("  Rewrite: {} {}", step->summary, step->why));
+    if (bad.likePlaces > 0)
+        printLine(fmt::format("  The same rewrite is wrong in {}.", counted(bad.likePlaces, "more place")));
     if (!bad.suspects.empty())
         printLine("  Suspects: " + listed(namesOf(bad.suspects), 12));
     if (!bad.isInput())
@@ -101,7 +102,16 @@ Json verdictJson(const std::vector<Investigation>& investigations)
 {
     Json unchecked = Json::array();
     Json checked = Json::array();
+    Json caveats = Json::array();
+    Json later = Json::array();
     for (const Investigation& each : investigations) {
+        for (const auto& [span, values] : each.bisection.caveats) {
+            caveats.push_back(spanJson(each, span));
+            caveats.back().update(
+                {{"node", values.node}, {"kind", values.caveat}, {"message", values.reason}, {"position", span.end}});
+        }
+        for (const trace::BadStep& bad : each.bisection.laterBad)
+            later.push_back(badStepJson(each, bad));
         for (const auto& [span, reason] : each.bisection.unchecked) {
             unchecked.push_back(spanJson(each, span));
             unchecked.back()["reason"] = reason;
@@ -112,7 +122,9 @@ Json verdictJson(const std::vector<Investigation>& investigations)
         }
     }
     const Investigation& last = investigations.back();
-    return {{"first_bad", last.bisection.firstBad ? badStepJson(last) : Json()},
+    return {{"first_bad", last.bisection.firstBad ? badStepJson(last, *last.bisection.firstBad) : Json()},
+            {"later_bad", std::move(later)},
+            {"caveats", std::move(caveats)},
             {"unchecked", std::move(unchecked)},
             {"checked", std::move(checked)}};
 }
@@ -122,7 +134,11 @@ void printVerdict(const std::vector<Investigation>& investigations)
     for (const Investigation& each : investigations) {
         printLine((each.lineage.empty() ? "" : each.lineage + ": ") + headline(each.bisection));
         if (each.bisection.firstBad)
-            printBadStep(each);
+            printBadStep(each, *each.bisection.firstBad);
+        for (const trace::BadStep& bad : each.bisection.laterBad) {
+            printLine(headline({.firstBad = bad}));
+            printBadStep(each, bad);
+        }
         for (const trace::Caveat& caveat : caveatsOf(each.bisection))
             printLine("  " + caveat.text);
     }

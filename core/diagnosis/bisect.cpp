@@ -4,8 +4,9 @@
 #include "core/diff/difference.h"
 #include "core/ir/names.h"
 #include "core/ir/traversal.h"
-#include "core/judge/inductor_order.h"
+#include "core/judge/judge.h"
 #include "core/judge/verify.h"
+#include "core/judge/witness.h"
 
 #include <fmt/core.h>
 
@@ -66,31 +67,16 @@ void findSuspects(const Trace& trace, const Graph& before, const Graph& after, N
         bad.node.position = bad.suspects.front().position;
 }
 
-std::string sizeOfError(const Graph& before, const Graph& after, const eval::Comparison& outputs,
-                        const Divergence& divergence)
-{
-    std::string text = std::isfinite(outputs.maxDifference)
-        ? fmt::format("The outputs differ by up to {:.3g}.", outputs.maxDifference)
-        : fmt::format("In the outputs, {}.", toString(outputs));
-    if (!divergence.first)
-        return text;
-    const auto& [counterpart, comparison, diverges] = divergence.errors.at(divergence.first);
-    const std::string& name = after.value(divergence.first).name;
-    const std::string& earlier = before.value(counterpart).name;
-    return fmt::format("{} {} is off by up to {:.3g} from {}.", text, name, comparison.maxDifference,
-                       earlier == name ? "what it was" : "the earlier " + earlier);
-}
-
 class Bisector {
 public:
-    Bisector(const std::shared_ptr<const Trace>& trace, const Progress& progress)
-        : trace_(*trace), progress_(progress), cursor_(trace)
+    Bisector(judge::Judge& judge, const Progress& progress)
+        : judge_(judge), trace_(*judge.trace()), options_(trace_.pipeline().judging), progress_(progress)
     {
     }
 
     Bisection run() &&
     {
-        for (std::size_t index = 0; index < trace_.runs().size() && !result_.firstBad; ++index)
+        for (std::size_t index = 0; index < trace_.runs().size() && !isDone(); ++index)
             judgeRun(index);
         if (!result_.firstBad && !trace_.verdict(0).introduced.empty())
             blameLint({.pass = trace_.pipeline().inputName}, trace_.verdict(0).introduced.front());
@@ -98,10 +84,14 @@ public:
     }
 
 private:
-    Graph graphAt(std::size_t position)
+    bool isDone() const { return result_.firstBad && !options_.keepGoing; }
+
+    void report(BadStep bad)
     {
-        cursor_.seek(position);
-        return cursor_.after().graph;
+        if (result_.firstBad)
+            result_.laterBad.push_back(std::move(bad));
+        else
+            result_.firstBad = std::move(bad);
     }
 
     void judgeRun(std::size_t index)
@@ -117,115 +107,137 @@ private:
                         run.stage.judgedAsWhole() || begin == end};
         };
         const std::size_t length = run.stage.judgedAsWhole() ? run.stepCount() : 1;
-        for (std::size_t begin = run.begin; begin < run.end && !result_.firstBad; begin += length) {
-            progress_.report(begin, trace_.stepCount());
+        for (std::size_t begin = run.begin; begin < run.end && !isDone(); begin += length)
             judge(spanOf(begin, begin + length), run.stage);
-        }
-        if (run.failure.empty() || result_.firstBad)
+        if (run.failure.empty() || isDone())
             return;
         if (isDump)
             result_.unchecked.push_back({spanOf(run.end, run.end), run.failure});
         else
-            result_.firstBad = {.span = spanOf(run.end, run.end),
-                                .fault = Fault::Crash,
-                                .message = run.failure,
-                                .node = {run.end, {}, {}}};
+            report({.span = spanOf(run.end, run.end),
+                    .fault = Fault::Crash,
+                    .message = run.failure,
+                    .node = {run.end, {}, {}}});
     }
 
     void judge(const Span& span, const Stage& stage)
     {
-        if (const lint::Finding* finding = newError(span, stage))
-            return blameLint(span, *finding);
-        if (stage.judgedAsWhole() && span.end == span.begin + 1 && onlyRenames(trace_.step(span.begin)))
+        if (const lint::Finding* finding = judge_.newError(span.end)) {
+            if (options_.accepted.contains({stage.id, std::string(finding->rule)}))
+                ++result_.accepted;
+            else
+                blameLint(span, *finding);
+            return;
+        }
+        if (stage.judgedAsWhole() && span.end == span.begin + 1 && onlyRenames(trace_.step(span.begin))
+            && judge_.ofStep(span.begin, progress_).same())
             return;
 
-        eval::Comparison values = compareValues(span);
-        std::size_t baseline = span.begin;
-        // A graph that cannot be run hides the passes on both sides of it, but the graphs around it still compare.
-        if (!values.checked() && gapBegin_ && stage.judgedAsWhole()) {
-            eval::Comparison across = compareDumps(graphAt(*gapBegin_), graphAt(span.end), inputs(), progress_);
-            if (across.different()) {
-                values = std::move(across);
-                baseline = *gapBegin_;
-            } else if (across.same()) {
-                gapBegin_ = span.end;
-            }
+        std::vector<std::pair<std::size_t, eval::Comparison>> faults;
+        for (std::size_t index = span.begin; index < span.end; ++index) {
+            progress_.report(index, trace_.stepCount());
+            eval::Comparison verdict = judge_.ofStep(index, progress_);
+            if (verdict.accepted)
+                ++result_.accepted;
+            else if (verdict.different())
+                faults.emplace_back(index, std::move(verdict));
+            else if (!verdict.caveat.empty())
+                noteCaveat(span, index, std::move(verdict));
         }
-        if (!values.checked()) {
+        const eval::Comparison values = judge_.ofSteps(span.begin, span.end, progress_);
+        if (!values.checked() && !blamesGap(span, stage)) {
             gapBegin_ = gapBegin_.value_or(span.begin);
             result_.unchecked.push_back({span, values.reason});
             return;
         }
         gapBegin_.reset();
-        result_.checked.push_back({span, values});
-        if (values.different())
-            blameValues(span, baseline, values);
-    }
-
-    const lint::Finding* newError(const Span& span, const Stage& stage)
-    {
-        const std::vector<lint::Finding>& introduced = trace_.verdict(span.end).introduced;
-        auto error = introduced.begin();
-        if (error != introduced.end() && leavesSortingForLater(stage)) {
-            if (const Graph graph = graphAt(span.end); sortedByOperands(graph)) {
-                error =
-                    std::ranges::find_if_not(introduced, [&](const auto& each) { return isLateOperand(graph, each); });
-                awaitsSorting_ = true;
-            }
+        if (values.checked())
+            result_.checked.push_back({span, values});
+        while (!faults.empty() && !isDone()) {
+            const auto [index, fault] = faults.front();
+            const std::size_t count = std::erase_if(
+                faults, [&like = fault](const auto& each) { return each.second.likeness == like.likeness; });
+            blameValues(span, index, fault, count - 1);
         }
-        return error == introduced.end() ? nullptr : &*error;
     }
 
-    /// The graph at a position in the order in which it will run.
-    Graph runnableAt(std::size_t position)
+    void noteCaveat(Span span, std::size_t index, eval::Comparison verdict)
     {
-        const Graph graph = graphAt(position);
-        return awaitsSorting_ ? sortedByOperands(graph).value_or(graph) : graph;
+        span.end = index + 1;
+        if (std::ranges::none_of(result_.caveats, [&](const Bisection::Checked& known) {
+                return known.span.run == span.run && known.values.caveat == verdict.caveat
+                    && known.values.likeness == verdict.likeness;
+            }))
+            result_.caveats.push_back({std::move(span), std::move(verdict)});
     }
 
-    eval::Comparison compareValues(const Span& span)
+    /// A graph that cannot be run hides the passes on both sides of it, but the graphs around it still compare.
+    bool blamesGap(Span span, const Stage& stage)
     {
-        if (!awaitsSorting_ || trace_.verdict(span.begin).errors + trace_.verdict(span.end).errors == 0) {
-            cursor_.seek(span.end);
-            return verifyStep(cursor_, progress_);
-        }
-        eval::Comparison values = compareDumps(runnableAt(span.begin), runnableAt(span.end), inputs(), progress_);
-        if (values.same())
-            values.reason = "some nodes come ahead of their operands, as Inductor leaves them until it sorts the "
-                            "graph; they were sorted first";
-        return values;
+        if (!gapBegin_ || !stage.judgedAsWhole() || options_.toleranceOf(stage.id).isGiven())
+            return false;
+        eval::Comparison across = judge_.between(*gapBegin_, span.end, progress_);
+        if (across.same())
+            gapBegin_ = span.end;
+        if (!across.different())
+            return false;
+        across.reason += " The unchecked steps just before this one may be at fault instead.";
+        result_.checked.push_back({span, across});
+        span.begin = *gapBegin_;
+        blameValues(span, span.end - 1, across, 0);
+        return true;
     }
 
     void blameLint(const Span& span, const lint::Finding& finding)
     {
         BadStep bad{
             .span = span, .rule = std::string(finding.rule), .message = finding.message, .related = finding.related};
-        findSuspects(trace_, graphAt(span.begin), graphAt(span.end), finding.node, bad);
-        result_.firstBad = std::move(bad);
+        findSuspects(trace_, judge_.runnableAt(span.begin), judge_.runnableAt(span.end), finding.node, bad);
+        report(std::move(bad));
     }
 
-    void blameValues(Span span, std::size_t baseline, const eval::Comparison& values)
+    void blameValues(const Span& span, std::size_t index, const eval::Comparison& values, std::size_t likePlaces)
     {
-        BadStep bad{.span = std::move(span), .fault = Fault::Numeric};
-        const bool spansGap = std::exchange(bad.span.begin, baseline) != baseline;
-        const Graph before = runnableAt(baseline);
-        const Graph after = runnableAt(bad.span.end);
-        bad.divergence = findDivergence(before, after, inputs(), values, progress_);
-        bad.message = sizeOfError(before, after, values, bad.divergence);
-        if (spansGap)
-            bad.message += " The unchecked steps just before this one may be at fault instead.";
-        const NodeId node = bad.divergence.first ? after.producer(bad.divergence.first) : nodeNamed(after, values.node);
-        findSuspects(trace_, before, after, node ? node : after.output(), bad);
-        result_.firstBad = std::move(bad);
+        BadStep bad{.span = span,
+                    .fault = Fault::Numeric,
+                    .message = values.reason,
+                    .values = values,
+                    .likePlaces = likePlaces};
+        const Graph before = judge_.runnableAt(span.begin);
+        const Graph after = judge_.runnableAt(span.end);
+        if (values.witness && values.witness->isForWholeGraph)
+            bad.divergence = findDivergence(before, after, values.witness->inputs, values, progress_);
+        // Elsewhere the witness may show another rewrite's fault first.
+        const NodeId first = bad.divergence.first ? after.producer(bad.divergence.first) : NodeId();
+        const bool isOurs = first && (!values.at || !comesFirst(after, values.at, first));
+        const NodeId node = isOurs ? first : values.at && after.contains(values.at) ? values.at : after.output();
+        findSuspects(trace_, before, after, node, bad);
+        if (!isOurs)
+            putFirst(index, before, after, bad);
+        report(std::move(bad));
     }
 
-    const eval::Inputs& inputs() const { return trace_.pipeline().inputs; }
+    /// Makes a Step's own nodes the first suspects.
+    void putFirst(std::size_t index, const Graph& before, const Graph& after, BadStep& bad) const
+    {
+        const Step& step = trace_.step(index);
+        std::ranges::stable_partition(bad.suspects, [&](const NodeAt& each) { return each.position == index + 1; });
+        if (bad.suspects.empty() || bad.suspects.front().position != index + 1) {
+            std::vector<NodeAt> own;
+            for (const auto* list : {&step.produced, &step.changed, &step.consumed}) {
+                for (const NodeId id : *list)
+                    own.push_back({index + 1, id, qualifiedName(after.contains(id) ? after : before, id)});
+            }
+            bad.suspects.insert(bad.suspects.begin(), own.begin(), own.end());
+        }
+        bad.node.position = index + 1;
+    }
 
+    judge::Judge& judge_;
     const Trace& trace_;
+    const JudgingOptions& options_;
     const Progress& progress_;
-    Cursor cursor_;
     std::optional<std::size_t> gapBegin_; ///< The position before the spans that went unchecked in a row.
-    bool awaitsSorting_ = false;
     Bisection result_;
 };
 
@@ -238,7 +250,13 @@ std::string_view nameOf(BadStep::Fault fault)
 
 Bisection bisect(const std::shared_ptr<const Trace>& trace, const Progress& progress)
 {
-    return Bisector(trace, progress).run();
+    judge::Judge judge(trace);
+    return bisect(judge, progress);
+}
+
+Bisection bisect(judge::Judge& judge, const Progress& progress)
+{
+    return Bisector(judge, progress).run();
 }
 
 std::string headline(const Bisection& bisection)
@@ -258,8 +276,11 @@ std::string headline(const Bisection& bisection)
     }
     if (bisection.checked.empty())
         return "No bad step: nothing changes the graph, and it has no lint error.";
-    return fmt::format("No bad step: no lint error, and the same values after {}.",
-                       counted(bisection.checked.size(), "change"));
+    if (bisection.accepted > 0)
+        return fmt::format("No bad step but for the {} that you accepted.", counted(bisection.accepted, "finding"));
+    return fmt::format("No bad step: no lint error, and the same values after {}{}.",
+                       counted(bisection.checked.size(), "change"),
+                       bisection.caveats.empty() ? "" : ", with " + counted(bisection.caveats.size(), "caveat"));
 }
 
 std::vector<Caveat> caveatsOf(const Bisection& bisection)
@@ -278,9 +299,11 @@ std::vector<Caveat> caveatsOf(const Bisection& bisection)
     for (const auto& [span, reason] : bisection.unchecked)
         add(span, "not checked: " + reason);
     for (const auto& [span, values] : bisection.checked) {
-        if (values.same() && !values.reason.empty())
+        if (values.same() && values.caveat.empty() && !values.reason.empty())
             add(span, "checked with a caveat: " + values.reason);
     }
+    for (const auto& [span, values] : bisection.caveats)
+        add(span, fmt::format("has a caveat ({}): {}", values.caveat, values.reason));
     for (std::size_t i = 0; i < caveats.size(); ++i)
         caveats[i].text = listed(steps[i], 4) + " " + caveats[i].text;
     return caveats;

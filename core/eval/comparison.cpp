@@ -111,6 +111,10 @@ std::string toString(const Comparison& comparison)
 {
     if (!comparison.checked())
         return "values not checked: " + comparison.reason;
+    if (comparison.same() && !comparison.caveat.empty())
+        return "same values, with a caveat: " + comparison.reason;
+    if (comparison.different() && !comparison.tried.empty())
+        return "values differ: " + comparison.reason;
     if (comparison.same()) {
         const std::string margin =
             comparison.maxDifference > 0 ? fmt::format(" (within {:.2g})", comparison.maxDifference) : "";

@@ -109,13 +109,21 @@ Recipe integerRecipe(Recipe recipe, const Type& declared, const std::vector<Read
     if (recipe.type.dtype() == DType::Bool)
         return recipe;
     std::int64_t range = 0;
+    const bool isNamedMask = recipe.name.find("mask") != std::string::npos;
+    recipe.purpose = isNamedMask ? Recipe::Purpose::Mask : Recipe::Purpose::Data;
+    bool isCount = false;
     for (const Reading& reading : readings) {
+        if (reading.argument == "condition" || reading.argument.ends_with("mask"))
+            recipe.purpose = Recipe::Purpose::Mask;
+        isCount = isCount
+            || (reading.argument == "other" && (reading.call.is("pow") || reading.call.name().ends_with("shift")));
         if (const std::int64_t own = indexRange(reading, types); own > 0)
             range = range > 0 ? std::min(range, own) : own;
         if (reading.argument == "other" && !declared.encrypted)
             recipe.lowest = 1; // It may be a divisor.
     }
     if (range > 0) {
+        recipe.purpose = Recipe::Purpose::Index;
         recipe.lowest = 0;
         recipe.highest = range - 1;
     } else if (declared.bits > 0) {
@@ -123,9 +131,11 @@ Recipe integerRecipe(Recipe recipe, const Type& declared, const std::vector<Read
         const std::int64_t count = std::int64_t{1} << (declared.bits == 1 ? 3 : std::min<int>(declared.bits, 16));
         recipe.lowest = declared.unsignedBits ? 0 : -count / 2;
         recipe.highest = recipe.lowest + count - 1;
+        recipe.purpose = Recipe::Purpose::Bounded;
     } else if (recipe.lowest == 1 || infoOf(recipe.type.dtype()).bits < 32) {
         // Wider integers stay 0 or 1, since they may become indices further on.
         recipe.highest = 7;
+        recipe.purpose = isCount ? Recipe::Purpose::Bounded : recipe.purpose;
     }
     return recipe;
 }
@@ -172,28 +182,6 @@ std::optional<ops::Dims> shapeWantedBy(const Reading& reading, const analysis::T
     dims.resize(name.ends_with("1d") ? 3 : (name.ends_with("3d") ? 5 : 4), side);
     return dims;
 }
-
-/// SplitMix64, whose output is fixed by its seed alone, unlike that of the standard distributions.
-class Generator {
-public:
-    Generator(std::uint64_t seed, std::string_view name) : state_(seed)
-    {
-        for (const char letter : name)
-            state_ = mixHash(state_, static_cast<unsigned char>(letter));
-    }
-
-    /// In [0, 1).
-    double next()
-    {
-        std::uint64_t bits = state_ += 0x9E3779B97F4A7C15U;
-        bits = (bits ^ (bits >> 30U)) * 0xBF58476D1CE4E5B9U;
-        bits = (bits ^ (bits >> 27U)) * 0x94D049BB133111EBU;
-        return static_cast<double>(static_cast<std::int64_t>((bits ^ (bits >> 31U)) >> 11U)) * 0x1p-53;
-    }
-
-private:
-    std::uint64_t state_;
-};
 
 double cellFrom(double uniform, const Recipe& recipe, bool faint)
 {

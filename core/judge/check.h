@@ -7,9 +7,7 @@
 /// Value checks. What cannot be evaluated is "not checked", with the reason; only Cancelled is thrown.
 namespace fuselens::eval {
 
-/// Checks one Step on its own region: the nodes that its Edits touch, fed with real parameters and seeded random
-/// values, along with any in-place writes that they can see. Where the region alone cannot settle it, the whole graphs
-/// do. `types` are those of `before`.
+/// Judges one Step outside a Trace, as judge::Judge does within one. `types` are those of `before`.
 Comparison checkStep(const Graph& before, const Graph& after, const Step& step, const analysis::Types& types,
                      const Inputs& inputs, const Progress& progress = {});
 

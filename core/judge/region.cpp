@@ -1,318 +1,509 @@
 #include "core/judge/region.h"
 
-#include "core/analysis/bodies.h"
+#include "core/analysis/matching/likeness.h"
 #include "core/base/error.h"
 #include "core/eval/execution.h"
 #include "core/ir/dialect.h"
+#include "core/ir/names.h"
 #include "core/ir/traversal.h"
+#include "core/ops/conventions.h"
 #include "core/ops/writes.h"
+
+#include <fmt/core.h>
 
 #include <algorithm>
 
-namespace fuselens::eval {
-
-using analysis::hasWithin;
+namespace fuselens::judge {
 
 namespace {
 
-constexpr std::size_t mostNodes = 20'000;
-constexpr int mostPulls = 12;
-
-bool onlyRewired(const Node& a, const Node& b)
+/// Whether the results of the call may share storage with its operands.
+bool joinsStorage(const ops::Meaning& meaning, const Node& node)
 {
-    Node rewired = a;
-    rewired.operands = b.operands;
-    return a.operands != b.operands && rewired == b;
+    return meaning.has(ops::MayAlias | ops::InPlace | ops::Container | ops::ControlFlow) || node.callsBody();
 }
 
-/// The operands whose storage the node's results may share.
 std::vector<ValueId> aliasedOperands(const Graph& graph, NodeId id)
 {
     const ops::Call call = ops::bind(graph, id);
     if (call.has(ops::InPlace))
         return ops::valuesWrittenBy(call);
-    if (call.has(ops::MayAlias))
-        return {call.operand("input")};
-    const bool shares =
-        call.has(ops::Container) || (call.node().callsBody() && hasWithin(graph, id, ops::InPlace | ops::MayAlias));
-    return shares ? call.node().operands : std::vector<ValueId>();
+    return call.has(ops::MayAlias) && call.operand("input") ? std::vector{call.operand("input")} : readsOf(graph, id);
+}
+
+/// Sizes, lists and tuples: no random stand-in would fit their readers.
+bool needsComputing(const analysis::Types& types, ValueId value)
+{
+    const ops::Datum& datum = types.datumOf(value);
+    return datum.isTensor() ? datum.tensor().hasCells() : types.of(value).isKnown();
+}
+
+/// Whether two draws are of one distribution; nothing if they cannot be compared.
+std::optional<bool> drawAlike(const ops::Call& a, const ops::Call& b)
+{
+    if (a.definition() != b.definition())
+        return std::nullopt;
+    return std::ranges::all_of(
+        std::array{"p", "dropout_p", "low", "high", "mean", "std", "from", "to", "lambd"},
+        [&](const char* name) { return !a.number(name) || !b.number(name) || a.number(name) == b.number(name); });
 }
 
 } // namespace
 
-Region::Region(const Graph& graphBefore, const Graph& graphAfter, const Step& step) : graphs_{&graphBefore, &graphAfter}
+Region::Region(const Change& change, const std::vector<NodeId>& touched) : change_(&change)
 {
-    const std::vector<NodeId> touched = footprintOf(step.edits).nodes;
     findBlock(touched);
     for (const NodeId id : touched) {
-        const bool stays = holds(before, id) && holds(after, id);
-        if (stays
-            && (graphAfter.node(id).kind == NodeKind::Output
-                || onlyRewired(graphBefore.node(id), graphAfter.node(id)))) {
-            rewired_.insert(id);
-            continue;
-        }
-        for (const Graph* graph : graphs_) {
-            if (graph->contains(id))
-                add(ancestorIn(*graph, block_, id));
+        for (const std::size_t side : sides) {
+            const NodeId node = graph(side).contains(id) ? ancestorIn(graph(side), block_, id) : NodeId();
+            if (node && (change.isShared(node) || graph(side).node(node).kind == NodeKind::Output))
+                rewired_.insert(node);
+            else if (node && eval::isSource(graph(side), node))
+                members_.insert(node); // So that its readers are probed.
+            else if (node)
+                add(node);
         }
     }
-    if (traitsOf(graphBefore).writesInPlace)
-        addAliases();
+    addRewiredTargets();
+    addLayoutSources();
     settle();
 }
 
-bool Region::holds(std::size_t side, NodeId node) const
+Region Region::whole(const Change& change)
 {
-    return graph(side).contains(node) && graph(side).blockOf(node) == block_;
+    Region region(change);
+    region.isWhole_ = true;
+    for (const std::size_t side : sides) {
+        for (const NodeId id : region.graph(side).nodes()) {
+            if (eval::isSource(region.graph(side), id))
+                region.members_.insert(id);
+            else if (!region.add(id) && !region.members_.contains(id))
+                region.rewired_.insert(id);
+        }
+    }
+    region.settle();
+    return region;
 }
 
-void Region::add(NodeId node)
-{
-    if (node)
-        members_.insert(node);
-    if (members_.size() > mostNodes)
-        throw Unevaluable("the Step's region is too large to check on its own");
-}
-
-/// The innermost block that is there on both sides and holds all the touched nodes.
+/// The innermost block that both graphs have, and that holds all the touched nodes.
 void Region::findBlock(const std::vector<NodeId>& touched)
 {
-    const auto lasts = [&](BlockId block) {
-        const NodeId owner = graph(before).owner(block);
-        return owner && owner == graph(after).owner(block) && graph(before).contains(owner)
-            && graph(after).contains(owner);
+    const auto holdsAll = [&] {
+        return graph(before).owner(block_) && graph(before).owner(block_) == graph(after).owner(block_)
+            && std::ranges::all_of(touched, [&](NodeId id) {
+                   return std::ranges::all_of(change_->graphs, [&](const Graph& each) {
+                       return !each.contains(id) || ancestorIn(each, block_, id);
+                   });
+               });
     };
-    for (const Graph* graph : graphs_) {
-        for (const NodeId id : touched) {
-            if (!graph->contains(id))
-                continue;
-            if (!block_)
-                block_ = graph->blockOf(id);
-            while (block_ != Graph::root && (!lasts(block_) || !ancestorIn(*graph, block_, id))) {
-                const NodeId owner = graph->owner(block_);
-                block_ = owner && graph->contains(owner) ? graph->blockOf(owner) : Graph::root;
-            }
-        }
-    }
-    if (!block_)
-        block_ = Graph::root;
-}
-
-/// If a storage that the Step touches is written anywhere, its views and its writers all have to run.
-void Region::addAliases()
-{
-    std::set<NodeId> sharers;
-    for (const std::size_t side : {before, after}) {
-        const Graph& current = graph(side);
-        std::vector<ValueId> pending;
-        std::set<ValueId> seen;
-        const auto reach = [&](const std::vector<ValueId>& values) {
-            std::ranges::copy_if(values, std::back_inserter(pending),
-                                 [&](ValueId value) { return value && seen.insert(value).second; });
-        };
-        const auto share = [&](NodeId id, const std::vector<ValueId>& operands) {
-            sharers.insert(id);
-            hasWrites_ = hasWrites_ || hasWithin(current, id, ops::InPlace);
-            reach(operands);
-            reach(current.node(id).results);
-        };
-        for (const NodeId id : members_) {
-            if (holds(side, id))
-                share(id, readsOf(current, id));
-        }
-        for (const NodeId id : rewired_) {
-            for (std::size_t slot = 0; slot < current.node(id).operands.size(); ++slot) {
-                const std::vector<ValueId>& others = graph(1 - side).node(id).operands;
-                if (slot >= others.size() || others[slot] != current.node(id).operands[slot])
-                    reach({current.node(id).operands[slot]});
-            }
-        }
-        for (std::size_t visits = 0; !pending.empty() && visits < mostNodes;) {
-            const ValueId value = pending.back();
-            pending.pop_back();
-            const NodeId producer = current.producer(value);
-            if (producer && current.node(producer).kind == NodeKind::Constant && !current.value(value).type.isTensor())
-                continue;
-            if (const auto operands =
-                    holds(side, producer) ? aliasedOperands(current, producer) : std::vector<ValueId>();
-                !operands.empty())
-                share(producer, operands);
-            for (const Use use : current.uses(value)) {
-                const NodeId user = ancestorIn(current, block_, use.user);
-                if (++visits < mostNodes && user && std::ranges::count(aliasedOperands(current, use.user), value) > 0)
-                    share(user, {});
-            }
-        }
-    }
-    for (const NodeId id : hasWrites_ ? sharers : std::set<NodeId>()) {
-        add(id);
-        rewired_.erase(id);
+    for (const Graph& each : change_->graphs) {
+        if (touched.empty() || !each.contains(touched.front()))
+            continue;
+        for (block_ = each.blockOf(touched.front()); block_ != Graph::root && !holdsAll();)
+            block_ = each.blockOf(each.owner(block_));
     }
 }
 
-void Region::addBetween(const Graph& current)
+/// A shared call that cannot be run stays outside, and so does the return.
+bool Region::add(NodeId id)
 {
-    const auto isHere = [&](NodeId id) { return current.contains(id) && current.blockOf(id) == block_; };
-    std::vector<NodeId> pending;
-    std::ranges::copy_if(members_, std::back_inserter(pending), isHere);
-    if (pending.empty())
+    const std::size_t side = isIn(before, id) ? before : after;
+    return isIn(side, id) && !members_.contains(id) && !eval::isSource(graph(side), id)
+        && graph(side).node(id).kind != NodeKind::Output && !(change_->cannotRun(side, id) && change_->isShared(id))
+        && members_.insert(id).second;
+}
+
+/// Where a node now reads an older value in place of a removed one, as after CSE, that value has to be computed too.
+void Region::addRewiredTargets()
+{
+    std::set<ValueId> read;
+    for (const NodeId id : nodes(before))
+        read.insert(graph(before).node(id).operands.begin(), graph(before).node(id).operands.end());
+    for (const NodeId id : rewired_) {
+        if (!isIn(before, id) || !isIn(after, id))
+            continue;
+        const std::vector<ValueId>&old = graph(before).node(id).operands, &now = graph(after).node(id).operands;
+        if (old != now && old.size() == now.size() && std::ranges::is_permutation(old, now))
+            add(id);
+        for (std::size_t slot = 0; slot < std::min(old.size(), now.size()); ++slot) {
+            if (old[slot] != now[slot] && makes(before, old[slot]) && !read.contains(now[slot]))
+                add(graph(after).producer(now[slot]));
+        }
+    }
+}
+
+/// A change to a view or a copy is right or wrong by the strides of its operand, so the calls that set those are run.
+void Region::addLayoutSources()
+{
+    constexpr int deepest = 6;
+    if (!traitsOf(graph(before)).writesInPlace)
         return;
-    const std::vector<NodeId> ends = pending;
-    const NodeId last = *std::ranges::max_element(ends, [&](NodeId a, NodeId b) { return current.precedes(a, b); });
-    std::set<NodeId> downstream;
-    while (!pending.empty() && downstream.size() < mostNodes) {
-        const NodeId id = pending.back();
-        pending.pop_back();
-        for (const NodeId inner : usersOf(current, id)) {
-            const NodeId user = ancestorIn(current, block_, inner);
-            if (user && current.precedes(user, last) && downstream.insert(user).second)
-                pending.push_back(user);
-        }
-    }
-    for (pending = ends; !pending.empty();) {
-        const NodeId id = pending.back();
-        pending.pop_back();
-        for (const ValueId read : readsOf(current, id)) {
-            if (downstream.erase(current.producer(read)) > 0) {
-                add(current.producer(read));
-                pending.push_back(current.producer(read));
+    for (const NodeId id : std::set(members_)) {
+        for (const std::size_t side : sides) {
+            const auto setsLayout = [&](NodeId node) {
+                const ops::Meaning& meaning = change_->types[side].meaningOf(node);
+                return meaning.has(ops::MayAlias) || (node == id ? meaning.is("clone") : meaning.has(ops::Elementwise));
+            };
+            // One that only moved into a fused body is as it was.
+            if (graph(1 - side).contains(id) && graph(1 - side).blockOf(id) != block_)
+                continue;
+            NodeId node = id;
+            for (int depth = 0;
+                 depth < deepest && isIn(side, node) && setsLayout(node) && !graph(side).node(node).operands.empty();
+                 ++depth) {
+                add(node);
+                node = graph(side).producer(graph(side).node(node).operands.front());
             }
         }
     }
+}
+
+std::vector<NodeId> Region::nodes(std::size_t side) const
+{
+    std::vector<NodeId> found;
+    std::ranges::copy_if(members_, std::back_inserter(found),
+                         [&](NodeId id) { return runs(side, id) && !eval::isSource(graph(side), id); });
+    std::ranges::sort(found, {}, [&](NodeId id) { return graph(side).rank(id); });
+    return found;
+}
+
+std::vector<NodeId> Region::readersOf(std::size_t side, ValueId value) const
+{
+    std::vector<NodeId> readers;
+    for (const Use use : value ? graph(side).uses(value).toVector() : std::vector<Use>()) {
+        if (const NodeId reader = ancestorIn(graph(side), block_, use.user))
+            readers.push_back(reader);
+    }
+    return readers;
+}
+
+bool Region::isKnownConstant(ValueId value) const
+{
+    const ops::Datum& datum = change_->types[before].datumOf(value);
+    const bool isKnown = datum.isTensor() ? datum.tensor().hasNumbers()
+                                          : datum.kind() == ops::Datum::Kind::Int && datum.size().isNumber();
+    return isKnown && change_->isInBoth(value) && !written_.contains(value)
+        && datum == change_->types[after].datumOf(value);
+}
+
+/// Makes a member of the value's producers, unless a stand-in will do.
+void Region::supply(std::size_t side, ValueId value)
+{
+    const NodeId producer = graph(side).producer(value);
+    if (!producer)
+        throw Unevaluable(fmt::format("{} is not defined ahead of its use", graph(side).value(value).name));
+    if (eval::isSource(graph(side), producer))
+        return;
+    const NodeId other = graph(1 - side).producer(value);
+    const auto& [old, now] = change_->types;
+    const bool standsIn = other && !makes(before, value) && !makes(after, value)
+        && !eval::isSource(graph(1 - side), other)
+        && !contradicts(Type::tensor(DType::Unknown, old.of(value).shape),
+                        Type::tensor(DType::Unknown, now.of(value).shape))
+        && (isKnownConstant(value) || !needsComputing(change_->types[side], value));
+    if (!standsIn) {
+        add(producer);
+        add(other);
+    }
+}
+
+/// Storage that is written ties together every call that views or writes it, wherever they are.
+void Region::addWriters()
+{
+    std::vector<ValueId> starts;
+    for (const auto* nodes : {&members_, &rewired_}) {
+        for (const NodeId id : *nodes) {
+            for (const std::size_t side : sides) {
+                if (!isIn(side, id))
+                    continue;
+                std::ranges::copy(readsOf(graph(side), id), std::back_inserter(starts));
+                std::ranges::copy(graph(side).node(id).results, std::back_inserter(starts));
+            }
+        }
+    }
+    for (const ValueId start : starts) {
+        if (!visited_.insert(start).second)
+            continue;
+        std::vector<ValueId> aliases{start};
+        std::set<NodeId> joining;
+        bool isWritten = false;
+        const auto look = [&](std::size_t side, NodeId id, ValueId value, bool isResult) {
+            const Node& node = graph(side).node(id);
+            const ops::Meaning& meaning = change_->types[side].meaningOf(id);
+            const bool joins = joinsStorage(meaning, node);
+            if (!joins && !meaning.has(ops::Effect))
+                return;
+            std::vector<ValueId> joined = aliasedOperands(graph(side), id);
+            if (!isResult && std::ranges::count(joined, value) == 0)
+                return;
+            const bool isWriter = writes(graph(side), id);
+            isWritten = isWritten || isWriter;
+            if (joins || isWriter)
+                joining.insert(id);
+            joined.insert(joined.end(), node.results.begin(), node.results.end());
+            for (const ValueId alias : joins ? joined : std::vector<ValueId>()) {
+                if (alias && visited_.insert(alias).second)
+                    aliases.push_back(alias);
+            }
+        };
+        for (std::size_t i = 0; i < aliases.size(); ++i) {
+            for (const std::size_t side : sides) {
+                if (const NodeId producer = graph(side).producer(aliases[i]); isIn(side, producer))
+                    look(side, producer, aliases[i], true);
+                for (const NodeId reader : readersOf(side, aliases[i]))
+                    look(side, reader, aliases[i], false);
+            }
+        }
+        if (!isWritten)
+            continue;
+        written_.insert(aliases.begin(), aliases.end());
+        for (const NodeId id : joining)
+            add(id);
+    }
+}
+
+void Region::settle()
+{
+    std::size_t known = 0;
+    do {
+        known = members_.size();
+        if (change_->hasWrites)
+            addWriters();
+        findProbes();
+        for (const std::size_t side : sides) {
+            for (const Probe& probe : probes_) {
+                if (probe.values[side])
+                    supply(side, probe.values[side]);
+            }
+            for (const NodeId id : std::set(members_)) {
+                for (const ValueId read : holds(side, id) ? readsOf(graph(side), id) : std::vector<ValueId>())
+                    supply(side, read);
+            }
+        }
+    } while (members_.size() != known);
+    pairUnrunnable();
 }
 
 void Region::findProbes()
 {
     probes_.clear();
-    std::set<Use> uses;
-    for (const std::size_t side : {before, after}) {
+    untimedProbes_.clear();
+    // By their order in the graphs, so that like rewrites get like probes.
+    std::vector<NodeId> readers(rewired_.begin(), rewired_.end());
+    for (const std::size_t side : sides) {
+        std::vector<ValueId> values(written_.begin(), written_.end());
         for (const NodeId id : members_) {
-            if (!holds(side, id))
-                continue;
-            // A write also reaches those who read its storage under an older name.
-            std::vector<ValueId> visible = hasWrites_ ? aliasedOperands(graph(side), id) : std::vector<ValueId>();
-            std::erase_if(visible, [&](ValueId value) { return ops::literalOf(graph(side), value).has_value(); });
-            std::ranges::copy(graph(side).node(id).results, std::back_inserter(visible));
-            for (const ValueId value : visible)
-                uses.insert(graph(side).uses(value).begin(), graph(side).uses(value).end());
+            if (isIn(side, id) && !(eval::isSource(graph(side), id) && change_->isShared(id)))
+                std::ranges::copy(graph(side).node(id).results, std::back_inserter(values));
+        }
+        for (const ValueId value : values) {
+            for (const NodeId reader : readersOf(side, value)) {
+                // Of a tuple, only what is taken from it counts.
+                if (change_->types[side].meaningOf(reader).is("getitem") && !change_->types[side].of(value).isTensor()
+                    && runs(side, graph(side).producer(value)))
+                    add(reader);
+                readers.push_back(reader);
+            }
         }
     }
-    for (const NodeId id : rewired_) {
-        const Node& was = graph(before).node(id);
-        const Node& is = graph(after).node(id);
-        if (was.arguments != is.arguments)
-            throw Unevaluable("the Step changes the form of what the graph returns");
-        for (std::uint32_t slot = 0; slot < is.operands.size(); ++slot) {
-            if (was.operands.at(slot) != is.operands[slot])
-                uses.insert({id, slot});
-        }
-    }
-    std::set<std::array<ValueId, 2>> pairs;
-    for (const Use use : uses) {
-        const auto isOutside = [&](std::size_t side) {
-            const NodeId user = graph(side).contains(use.user) ? ancestorIn(graph(side), block_, use.user) : NodeId();
-            return user && !members_.contains(user) && use.slot < graph(side).node(use.user).operands.size();
-        };
-        if (!isOutside(before) || !isOutside(after))
-            continue;
-        const std::array values{graph(before).node(use.user).operands[use.slot],
-                                graph(after).node(use.user).operands[use.slot]};
-        if (pairs.insert(values).second || hasWrites_)
-            probes_.push_back({use, values});
-    }
-}
-
-Region::Side Region::plan(std::size_t side) const
-{
-    const Graph& current = graph(side);
-    Side planned;
-    std::set<NodeId> needed;
-    std::vector<ValueId> pending;
-    const auto need = [&](NodeId id) {
-        if (needed.insert(id).second)
-            std::ranges::copy(readsOf(current, id), std::back_inserter(pending));
-    };
-    for (const Probe& probe : probes_)
-        pending.push_back(probe.values[side]);
-    for (const NodeId id : hasWrites_ ? members_ : std::set<NodeId>()) {
-        if (holds(side, id))
-            need(id);
-    }
-    while (!pending.empty()) {
-        const ValueId value = pending.back();
-        pending.pop_back();
-        const NodeId producer = current.producer(value);
-        const bool isBodyInput =
-            producer && current.node(producer).kind == NodeKind::Input && current.blockOf(producer) != Graph::root;
-        if (isBodyInput
-            || (producer && !isSource(current, producer) && !members_.contains(producer)
-                && !pulled_.contains(producer)))
-            planned.boundary.insert(value);
-        else if (producer && !isSource(current, producer))
-            need(producer);
-    }
-    planned.nodes.assign(needed.begin(), needed.end());
-    std::ranges::sort(planned.nodes, [&](NodeId a, NodeId b) { return comesFirst(current, a, b); });
-    return planned;
-}
-
-NodeId Region::pullable(ValueId value) const
-{
-    const NodeId producer = graph(before).producer(value);
-    const bool isHere =
-        producer && holds(before, producer) && holds(after, producer) && !isSource(graph(before), producer);
-    return isHere && !rewired_.contains(producer) && !hasWithin(graph(before), producer, ops::Opaque | ops::Random)
-        ? producer
-        : NodeId();
-}
-
-/// A value that only one side reads stands in some relation to the others, which random cells would not keep.
-void Region::settle()
-{
-    findProbes();
-    for (int pulls = 0; pulls <= mostPulls; ++pulls) {
-        sides_ = {plan(before), plan(after)};
-        std::vector<ValueId> lopsided;
-        std::ranges::set_symmetric_difference(sides_[before].boundary, sides_[after].boundary,
-                                              std::back_inserter(lopsided));
-        NodeId latest;
-        for (const ValueId value : lopsided) {
-            if (const NodeId producer = pullable(value);
-                producer && (!latest || graph(before).precedes(latest, producer)))
-                latest = producer;
-        }
-        if (!latest || pulls == mostPulls)
-            return;
-        pulled_.insert(latest);
-    }
-}
-
-bool Region::widen()
-{
-    const std::size_t count = members_.size();
-    std::erase_if(rewired_, [&](NodeId id) {
-        const bool runs =
-            graph(after).node(id).kind != NodeKind::Output && !hasWithin(graph(after), id, ops::Opaque | ops::Random);
-        return runs && members_.insert(id).second;
+    std::ranges::sort(readers, {}, [&](NodeId id) {
+        return isIn(before, id) ? std::pair(0, graph(before).rank(id)) : std::pair(1, graph(after).rank(id));
     });
-    for (const Graph* current : graphs_)
-        addBetween(*current);
-    settle();
-    return members_.size() > count;
+    readers.erase(std::unique(readers.begin(), readers.end()), readers.end());
+    for (const NodeId reader : readers) {
+        if (reader == graph(after).output(block_) || reader == graph(before).output(block_))
+            probeReturn(reader);
+        else if (!members_.contains(reader))
+            probeReader(reader);
+    }
 }
 
-bool Region::deepen()
+void Region::probeReturn(NodeId output)
 {
-    const std::size_t count = pulled_.size();
-    for (const Side& side : sides_) {
-        for (const ValueId value : side.boundary) {
-            if (const NodeId producer = pullable(value))
-                pulled_.insert(producer);
+    const std::array leaves{outputLeaves(graph(before), block_), outputLeaves(graph(after), block_)};
+    if (!isIn(before, output) || !isIn(after, output))
+        throw Unevaluable("the graph is cut short, and returns nothing");
+    if (leaves[before].size() != leaves[after].size())
+        throw Unevaluable(
+            fmt::format("the graphs have {} and {} outputs", leaves[before].size(), leaves[after].size()));
+    for (std::size_t index = 0; index < leaves[before].size(); ++index) {
+        Probe probe{.output = index};
+        for (const std::size_t side : sides) {
+            const auto slot = leaves[side][index].asSlot();
+            probe.values[side] = slot ? graph(side).node(output).operands.at(*slot) : ValueId();
+            probe.literals[side] = slot ? Attribute() : leaves[side][index];
+        }
+        const auto [old, now] = probe.values;
+        const bool isOurs = makes(before, old) || makes(after, now) || written_.contains(old) || written_.contains(now);
+        if (isOurs || (rewired_.contains(output) && (old != now || probe.literals[before] != probe.literals[after])))
+            probes_.push_back(std::move(probe));
+    }
+}
+
+void Region::probeReader(NodeId reader)
+{
+    const bool isShared = change_->isShared(reader);
+    const NodeId unrunnable = isShared && change_->cannotRun(before, reader) ? reader : NodeId();
+    const auto probe = [&](ValueId old, ValueId now) {
+        const bool isTimed = written_.contains(old) || written_.contains(now);
+        addProbe({.values = {old, now},
+                  .readers = {isTimed ? reader : NodeId(), isTimed ? reader : NodeId()},
+                  .unrunnable = unrunnable});
+    };
+    const auto matters = [&](std::size_t side, ValueId value) {
+        return makes(side, value) || written_.contains(value);
+    };
+    if (isShared) {
+        const std::vector<ValueId> old = readsOf(graph(before), reader), now = readsOf(graph(after), reader);
+        for (std::size_t slot = 0; slot < std::min(old.size(), now.size()); ++slot) {
+            if (matters(before, old[slot]) || matters(after, now[slot])
+                || (old[slot] != now[slot] && rewired_.contains(reader)))
+                probe(old[slot], now[slot]);
+        }
+        return;
+    }
+    // The reader belongs to another rewrite, which takes it that a value is the same in both graphs.
+    for (const std::size_t side : sides) {
+        for (const ValueId value : isIn(side, reader) ? readsOf(graph(side), reader) : std::vector<ValueId>()) {
+            if (matters(side, value) && change_->isInBoth(value) && !written_.contains(value))
+                probe(value, value);
+            else if (matters(side, value) && !eval::isSource(graph(side), graph(side).producer(value)))
+                add(reader);
+            else if (written_.contains(value))
+                add(reader);
         }
     }
-    settle();
-    return pulled_.size() > count;
 }
 
-} // namespace fuselens::eval
+void Region::addProbe(Probe probe)
+{
+    if (!probe.readers[before]) {
+        const auto [known, isNew] = untimedProbes_.try_emplace(probe.values, probes_.size());
+        if (!isNew) {
+            probes_[known->second].unrunnable = probe.unrunnable ? probe.unrunnable : probes_[known->second].unrunnable;
+            return;
+        }
+    }
+    probes_.push_back(std::move(probe));
+}
+
+/// A call that cannot be run must be the same call in both graphs. Only a draw may be in one alone, and is then a
+/// difference.
+void Region::pairUnrunnable()
+{
+    twins_.clear();
+    std::array<std::vector<NodeId>, 2> calls;
+    for (const std::size_t side : sides) {
+        const Graph& own = graph(side);
+        std::ranges::copy_if(members_, std::back_inserter(calls[side]), [&](NodeId id) {
+            if (!isIn(side, id) || runs(side, id))
+                return false;
+            const bool mayAct = traitsOf(own).writesInPlace && change_->types[side].meaningOf(id).has(ops::Opaque)
+                && !ops::isFunctionalByName(own, own.node(id));
+            return mayAct
+                || std::ranges::any_of(own.node(id).results, [&](ValueId result) { return own.useCount(result) > 0; });
+        });
+        std::ranges::sort(calls[side], {}, [&](NodeId id) { return own.rank(id); });
+    }
+    bool areComparable = true;
+    std::erase_if(calls[after], [&](NodeId now) {
+        const Node& b = graph(after).node(now);
+        const auto twin = std::ranges::find_if(calls[before], [&](NodeId old) {
+            const Node& a = graph(before).node(old);
+            if (!isDraw(graph(before), old) || !isDraw(graph(after), now))
+                return a.bodies.empty() && a.operands.size() == b.operands.size()
+                    && a.results.size() == b.results.size() && !analysis::compareContent(a, b).any();
+            const std::optional<bool> alike = drawAlike(ops::bind(graph(before), old), ops::bind(graph(after), now));
+            const bool fits = a.results.size() == b.results.size() && a.operands.size() == b.operands.size();
+            areComparable = areComparable && alike && (fits || !*alike);
+            return fits && alike == true;
+        });
+        if (twin == calls[before].end())
+            return false;
+        const Node& a = graph(before).node(*twin);
+        for (std::size_t slot = 0; slot < a.operands.size(); ++slot)
+            addProbe({.values = {a.operands[slot], b.operands[slot]}, .unrunnable = now});
+        for (std::size_t index = 0; index < a.results.size(); ++index)
+            twins_[b.results[index]] = a.results[index];
+        calls[before].erase(twin);
+        return true;
+    });
+    for (const std::size_t side : sides) {
+        for (const NodeId id : calls[side]) {
+            const bool isKnown = change_->types[side].meaningOf(id).definition != nullptr;
+            if (!isDraw(graph(side), id) && !isKnown)
+                eval::Execution::requireEvaluable(graph(side), {id});
+            if (!isDraw(graph(side), id))
+                throw eval::NodeRefusal(graph(side), id,
+                                        "it, or a call in it, is random or is not known with these arguments");
+            if (!areComparable && !calls[1 - side].empty())
+                throw eval::NodeRefusal(graph(side), id,
+                                        "it is random, and the other graph draws its numbers in another way");
+            if (change_->types[side].meaningOf(id).family == ops::Family::Matrix && calls[1 - side].empty())
+                throw eval::NodeRefusal(graph(side), id, "it is random");
+        }
+    }
+}
+
+bool Region::growUp(int depth)
+{
+    const std::size_t known = members_.size();
+    for (int level = 0; level < depth; ++level) {
+        for (const std::size_t side : sides) {
+            std::vector<ValueId> read;
+            for (const NodeId id : members_) {
+                if (holds(side, id))
+                    std::ranges::copy(readsOf(graph(side), id), std::back_inserter(read));
+            }
+            for (const Probe& probe : probes_)
+                read.push_back(probe.values[side]);
+            // What both graphs read is taken in once.
+            for (const ValueId value : read) {
+                if (const NodeId producer = graph(side).producer(value);
+                    value && (side == after || !isIn(after, producer)))
+                    add(producer);
+            }
+        }
+    }
+    if (members_.size() != known)
+        settle();
+    return members_.size() != known;
+}
+
+bool Region::growDown(const std::vector<std::size_t>& probes, int depth,
+                      const std::function<bool(const ops::Meaning&)>& follows)
+{
+    const std::size_t known = members_.size();
+    for (const std::size_t side : sides) {
+        std::vector<ValueId> frontier;
+        for (const std::size_t probe : probes)
+            frontier.push_back(probes_[probe].values[side]);
+        std::set<NodeId> seen;
+        for (int level = 0; level < depth; ++level) {
+            for (const ValueId value : std::exchange(frontier, {})) {
+                for (const NodeId reader : readersOf(side, value)) {
+                    if (!seen.insert(reader).second || (follows && !follows(change_->types[side].meaningOf(reader))))
+                        continue;
+                    add(reader);
+                    if (members_.contains(reader))
+                        std::ranges::copy(graph(side).node(reader).results, std::back_inserter(frontier));
+                }
+            }
+        }
+    }
+    if (members_.size() != known)
+        settle();
+    return members_.size() != known;
+}
+
+bool Region::leadsToAnotherRewrite(std::size_t probe) const
+{
+    return std::ranges::any_of(sides, [&](std::size_t side) {
+        return std::ranges::any_of(readersOf(side, probes_[probe].values[side]), [&](NodeId reader) {
+            return !members_.contains(reader) && graph(side).node(reader).kind != NodeKind::Output
+                && !change_->isShared(reader);
+        });
+    });
+}
+
+} // namespace fuselens::judge

@@ -3,6 +3,7 @@
 #include "core/base/wording.h"
 #include "core/judge/check.h"
 #include "core/judge/hidden_weights.h"
+#include "core/judge/judge.h"
 
 #include <fmt/core.h>
 
@@ -30,27 +31,19 @@ eval::Comparison verifyStep(const Cursor& cursor, const Progress& progress)
     const Step* step = cursor.step();
     if (step == nullptr)
         return eval::Comparison::notChecked("no Step comes before the input");
-    const Trace& trace = cursor.trace();
-    const eval::Inputs& inputs = trace.pipeline().inputs;
-    const StageRun& run = trace.runs()[trace.runOfStep(cursor.position() - 1)];
-    if (run.stage.judgedAsWhole())
-        return compareDumps(Cursor(cursor.sharedTrace(), run.begin).after().graph,
-                            Cursor(cursor.sharedTrace(), run.end).after().graph, inputs, progress);
-    return eval::checkStep(cursor.before().graph, cursor.after().graph, *step, cursor.before().types, inputs, progress);
+    const StageRun& run = cursor.trace().runs()[cursor.trace().runOfStep(cursor.position() - 1)];
+    judge::Judge judge(cursor.sharedTrace());
+    return run.stage.judgedAsWhole() ? judge.ofSteps(run.begin, run.end, progress)
+                                     : judge.ofStep(cursor.position() - 1, progress);
 }
 
 void verifySteps(const std::shared_ptr<const Trace>& trace, std::size_t first, const Progress& progress,
                  const std::function<void(std::size_t, const eval::Comparison&)>& onVerdict)
 {
-    Cursor cursor(trace);
-    for (std::size_t index = first; index < trace->stepCount();) {
+    judge::Judge judge(trace);
+    for (std::size_t index = first; index < trace->stepCount(); ++index) {
         progress.check();
-        const StageRun& run = trace->runs()[trace->runOfStep(index)];
-        const std::size_t end = run.stage.judgedAsWhole() ? run.end : index + 1;
-        cursor.seek(end);
-        const eval::Comparison verdict = verifyStep(cursor, progress);
-        for (; index < end; ++index)
-            onVerdict(index, verdict);
+        onVerdict(index, judge.ofStep(index, progress));
     }
 }
 
