@@ -6,6 +6,7 @@
 #include "core/base/wording.h"
 #include "core/ir/names.h"
 #include "core/ops/call.h"
+#include "core/sources/assumed_sizes.h"
 
 #include <fmt/core.h>
 
@@ -29,10 +30,27 @@ std::string costLine(const analysis::Cost& cost)
                        cost.lookups > 0 ? fmt::format(", {:.0f} lookups", cost.lookups) : "");
 }
 
+void printSizes(const trace::SizedGraph& sized)
+{
+    const auto print = [](const trace::Sizes& sizes, std::string_view opening, std::string_view closing) {
+        std::vector<std::string> items;
+        for (const auto& [name, size] : sizes)
+            items.push_back(fmt::format("{} = {}", name, size));
+        if (!items.empty())
+            printLine(fmt::format("{} {}{}", opening, listed(items, items.size()), closing));
+    };
+    print(sized.declared, "With", ".");
+    print(sized.fromInputs, "With", ", from the given inputs.");
+    print(sized.assumed, "Assuming",
+          sized.fits ? "; set others with --dim NAME=N."
+                     : ", which some operators refuse; set others with --dim NAME=N.");
+}
+
 Exit reportCost(const Invocation& call)
 {
     const trace::Pipeline pipeline = call.openOneGraph().pipeline;
-    const Graph& graph = *pipeline.input;
+    const trace::SizedGraph sized = trace::withAllSizes(*pipeline.input, pipeline.inputs, call.progress());
+    const Graph& graph = sized.graph;
     const analysis::Types types(graph, call.progress());
     std::vector<std::pair<NodeId, analysis::Cost>> costs;
     analysis::Cost total;
@@ -45,6 +63,7 @@ Exit reportCost(const Invocation& call)
     if (call.json()) {
         Json report = costJson(total);
         report["peak_memory"] = peak;
+        report["sizes"] = {{"declared", sized.declared}, {"from_inputs", sized.fromInputs}, {"assumed", sized.assumed}};
         Json& nodes = report["nodes"] = Json::array();
         for (const auto& [id, cost] : costs)
             nodes
@@ -55,6 +74,7 @@ Exit reportCost(const Invocation& call)
         return Exit::Fine;
     }
     printLine(fmt::format("{}; peak memory {}", costLine(total), scaled(peak, "B")));
+    printSizes(sized);
     constexpr std::size_t mostListed = 10;
     std::ranges::stable_sort(costs, std::greater(),
                              [](const auto& entry) { return std::pair(entry.second.flops, entry.second.traffic); });

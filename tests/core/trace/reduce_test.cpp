@@ -67,6 +67,8 @@ private slots:
             << "%a = sin(%x); %u = relu_(%a); %m = sqrt(%a); %r = tanh(%m); return %r"
             << "%a = sin(%x); %u = relu_(%a); %m = square(%a); %r = tanh(%m); return %r"
             << "sin relu sqrt => sin relu square";
+        QTest::newRow("a lost write to an input") << "%a = sin(%x); %u = add_(%w, %x); %r = tanh(%a); return %r"
+                                                  << "%a = sin(%x); %r = tanh(%a); return %r" << "add => ";
     }
 
     void keepsTheWholeRewrite()

@@ -4,6 +4,8 @@
 #include "core/base/text.h"
 #include "core/diagnosis/bisect.h"
 #include "core/ir/names.h"
+#include "core/ops/cells.h"
+#include "core/sources/assumed_sizes.h"
 #include "core/sources/bound_sizes.h"
 #include "core/sources/request.h"
 #include "tests/support/graphs.h"
@@ -101,6 +103,31 @@ private slots:
         } catch (const Error& error) {
             QCOMPARE(QString(error.what()), "unknown size 's11'; did you mean 's1'?");
         }
+    }
+
+    void sizesFollowFromGivenTensors()
+    {
+        const eval::Inputs inputs{{{"x", ops::tensorOf(DType::F32, {6, 5}, std::vector<double>(30))}}};
+        const SizedGraph sized = withAllSizes(*opened({}).input, inputs);
+        QCOMPARE(sized.fromInputs, (Sizes{{"s0", 3}, {"s1", 5}}));
+        QVERIFY(sized.assumed.empty());
+    }
+
+    void assumedSizesAreRelatedAsTheGraphNeeds()
+    {
+        const Graph graph = graphOf(R"(
+            %x: f32[batch,seq] = input
+            %cache: f32[batch,past] = input
+            %mask: f32[batch,total] = input
+            %all = Concat(%cache, %x, axis=1)
+            %r = Mul(%all, %mask)
+            return %r)",
+                                    "onnx");
+        const SizedGraph sized = withAllSizes(bindSizes(graph, {{"seq", 7}, {"past", 20}}), {});
+        QCOMPARE(sized.assumed, (Sizes{{"batch", 1}, {"total", 27}}));
+        const analysis::Cost cost = analysis::costOf(sized.graph, analysis::Types(sized.graph));
+        QVERIFY(cost.complete());
+        QCOMPARE(cost.flops, 27.0);
     }
 
     void eachPhaseAndGraphInAFolderIsALineage()
