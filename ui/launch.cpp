@@ -2,6 +2,7 @@
 
 #include "core/base/error.h"
 #include "core/base/files.h"
+#include "ui/accuracy/install.h"
 #include "ui/canvas/graph_view.h"
 #include "ui/debugging/install.h"
 #include "ui/editing/install.h"
@@ -102,8 +103,8 @@ std::span<const MainWindow::Feature> allFeatures()
     // In the order of their places in the menus and on the toolbar.
     static constexpr std::array features{installOpening, installPipeline, installCanvas,    installInspector,
                                          installPlots,   installProblems, installEditing,   installWorkspace,
-                                         installValues,  installFusion,   installDebugging, installExplore,
-                                         installExport,  installLessons};
+                                         installValues,  installFusion,   installDebugging, installAccuracy,
+                                         installExplore, installExport,   installLessons};
     return features;
 }
 

@@ -5,6 +5,7 @@
 #include "core/base/output_file.h"
 #include "core/base/wording.h"
 #include "core/formats/concrete/concrete.h"
+#include "core/formats/defined_calls.h"
 #include "core/formats/dot.h"
 #include "core/formats/flg/flg.h"
 #include "core/formats/fx/fx.h"
@@ -175,7 +176,8 @@ Dump readBytes(std::string bytes, const std::string& name, const Progress& progr
 
 std::string write(const Graph& graph, std::string_view format)
 try {
-    return writerFor(graph, format).write(graph);
+    const Writer& writer = writerFor(graph, format);
+    return writer.write(writer.format == "flg" ? graph : withoutDefinitions(graph));
 } catch (const Unevaluable& unreadable) {
     throw Error(unreadable.what());
 }
@@ -184,8 +186,9 @@ void save(const Graph& graph, const std::string& path, std::string_view format)
 {
     const Writer& writer = writerFor(graph, format.empty() ? formatOfExtension(path, graph.dialect()) : format);
     FileTransaction transaction;
-    const std::string bytes =
-        writer.format == "onnx" && !isStream(path) ? writeOnnxBeside(graph, path) : write(graph, writer.format);
+    const std::string bytes = writer.format == "onnx" && !isStream(path)
+        ? writeOnnxBeside(withoutDefinitions(graph), path)
+        : write(graph, writer.format);
     if (path.ends_with(".gz"))
         writeFile(path, gzip(bytes));
     else

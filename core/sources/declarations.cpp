@@ -7,6 +7,7 @@
 #include "core/ir/names.h"
 #include "core/ir/traversal.h"
 #include "core/sources/bound_sizes.h"
+#include "core/sources/definitions.h"
 
 #include <fmt/core.h>
 
@@ -52,6 +53,7 @@ Graph declare(Graph graph, const Declarations& declarations)
 {
     if (declarations == Declarations())
         return graph;
+    graph = define(graph, declarations.definitions);
     const auto types = parseAll(declarations.types, formats::parseType);
     const auto modules = parseAll(declarations.modules, parseModule);
 

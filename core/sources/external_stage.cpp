@@ -7,6 +7,7 @@
 #include "core/sources/stages.h"
 #include "core/sources/weights.h"
 #include "core/trace/saved_fields.h"
+#include "core/sources/definitions.h"
 
 #include <QFile>
 #include <QTemporaryDir>
@@ -36,12 +37,21 @@ public:
         } catch (const Error& error) {
             throw Error(withStandardError(error.cause(), folder.filePath("stderr").toStdString()));
         }
-        applyDifference(bench.rewriter, result, bench.commit, bench.progress);
+        applyDifference(bench.rewriter, define(result, definitions_), bench.commit, bench.progress);
     }
 
     std::string summary() const override { return "Runs: " + command_; }
     std::optional<std::string> commandLine() const override { return command_; }
     std::shared_ptr<const Action> renewed() const override { return std::make_shared<ExternalPass>(*this); }
+
+    std::shared_ptr<const Action> redeclared(const Pipeline& pipeline) const override
+    {
+        if (pipeline.declarations.definitions == definitions_)
+            return nullptr;
+        auto told = std::make_shared<ExternalPass>(*this);
+        told->definitions_ = pipeline.declarations.definitions;
+        return told;
+    }
 
     SavedStage saved(const Progress& /*progress*/) const override
     {
@@ -95,6 +105,7 @@ private:
     std::string command_;
     std::vector<std::string> words_;
     std::chrono::seconds timeout_;
+    std::string definitions_;
 };
 
 } // namespace

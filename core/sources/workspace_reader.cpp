@@ -6,6 +6,7 @@
 #include "core/ir/traversal.h"
 #include "core/lint/dtypes/dtype_table.h"
 #include "core/sources/consent.h"
+#include "core/sources/saved_settings.h"
 #include "core/sources/stages.h"
 #include "core/sources/weights_file.h"
 #include "core/sources/workspace.h"
@@ -126,6 +127,7 @@ public:
         read_.pipeline.input = graph(file_["input"]);
         read_.pipeline.inputName = text(file_["input_name"]);
         readOptions(file_["options"]);
+        restoreSettings(fieldOf(file_["settings"]).items(), read_.pipeline);
         readInputs(file_["inputs"]);
         readStages(file_["stages"].toArray());
 

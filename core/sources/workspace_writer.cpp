@@ -4,6 +4,7 @@
 #include "core/ir/tensor_data.h"
 #include "core/lint/dtypes/dtype_table.h"
 #include "core/sources/weights_file.h"
+#include "core/sources/saved_settings.h"
 #include "core/sources/workspace.h"
 
 #include <QJsonArray>
@@ -218,6 +219,7 @@ std::string write(const Workspace& workspace, const Trace* earlier, WeightsFile*
                      {"input", writer.graph(*workspace.pipeline.input)},
                      {"stages", writer.stages()},
                      {"options", optionsOf(workspace.pipeline)},
+                     {"settings", objectOf(savedSettings(workspace.pipeline))},
                      {"inputs", writer.inputs()},
                      {"view",
                       QJsonObject{{"step", number(view.position)},

@@ -14,14 +14,6 @@ namespace {
 constexpr std::size_t longestLayer = 200;
 constexpr std::size_t mostSources = 8;
 
-double ratioOfSamples(const Sketch& expected, const Sketch& actual)
-{
-    Loss loss;
-    for (std::size_t i = 0; i < std::min<std::size_t>(expected.sample.size(), 512); ++i)
-        loss.add(expected.sample[i], actual.sample[i]);
-    return loss.finiteRatio();
-}
-
 /// Goes through the nodes that depend on `value`, in program order, for as long as `visit` returns true.
 template <typename Visit> void walkDownFrom(const Model& model, ValueId value, Visit visit)
 {
@@ -134,33 +126,50 @@ bool Pairer::isLikely(ValueId candidate, ValueId value, const Origin& origin, do
         && ops::operatorName(before_.graph(), maker) == ops::operatorName(after_.graph(), origin.computedBy);
 }
 
+std::optional<double> Pairer::ratioOf(ValueId candidate, const Sketch& actual) const
+{
+    const auto found = expected_.find(candidate);
+    if (found == expected_.end() || found->second.count != actual.count)
+        return std::nullopt;
+    Loss loss;
+    for (std::size_t i = 0; i < std::min<std::size_t>(actual.sample.size(), 512); ++i)
+        loss.add(found->second.sample[i], actual.sample[i]);
+    return loss.finiteRatio();
+}
+
+ValueId Pairer::nearestTo(ValueId value, const Sketch& actual, const Origin& origin) const
+{
+    const auto isNamesake = [&](ValueId candidate) {
+        return candidate && before_.graph().value(candidate).name == after_.graph().value(value).name;
+    };
+    ValueId best;
+    double least = 0;
+    for (const ValueId candidate : candidatesFor(origin)) {
+        const std::optional<double> ratio = ratioOf(candidate, actual);
+        if (!ratio)
+            continue;
+        // A view, or a sum with an epsilon, is as near as its operand. Then the name decides, or else the order.
+        const bool isBetter = !best || (isNamesake(candidate) ? *ratio <= least * 1.25 : *ratio < least / 1.25);
+        if (isBetter && isLikely(candidate, value, origin, *ratio)) {
+            best = candidate;
+            least = *ratio;
+        }
+    }
+    // What is far nearer to its own operand only happens to resemble the candidate.
+    const auto isNearer = [&](std::size_t source) {
+        return ratioOf(pairing_.pairs[source].before, actual).value_or(least) < least / 100;
+    };
+    return !isNamesake(best) && std::ranges::any_of(origin.sources, isNearer) ? ValueId() : best;
+}
+
 void Pairer::add(ValueId value, const Sketch* actual, const std::optional<Grid>& grid)
 {
     const Origin& origin = origins_[value] = originOf(after_.graph().producer(value));
     if (actual == nullptr || actual->count == 0)
         return;
-    const auto fits = [&](ValueId candidate) {
-        const auto found = expected_.find(candidate);
-        return found != expected_.end() && found->second.count == actual->count;
-    };
-    ValueId best;
-    if (const auto output = returned_.find(value); output != returned_.end() && fits(output->second)) {
-        best = output->second;
-    } else {
-        double least = 0;
-        for (const ValueId candidate : candidatesFor(origin)) {
-            if (!fits(candidate))
-                continue;
-            const double ratio = ratioOfSamples(expected_.at(candidate), *actual);
-            // Views and the like have the same numbers as their operands.
-            const bool isBetter = !best || ratio < least
-                || (ratio == least && before_.graph().value(candidate).name == after_.graph().value(value).name);
-            if (isBetter && isLikely(candidate, value, origin, ratio)) {
-                best = candidate;
-                least = ratio;
-            }
-        }
-    }
+    const auto output = returned_.find(value);
+    const bool isReturned = output != returned_.end() && ratioOf(output->second, *actual);
+    const ValueId best = isReturned ? output->second : nearestTo(value, *actual, origin);
     if (!best)
         return;
     const bool endsLayer = after_.endsLayer(value);

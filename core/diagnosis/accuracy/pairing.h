@@ -49,6 +49,9 @@ private:
     Origin originOf(NodeId node) const;
     std::vector<ValueId> candidatesFor(const Origin& origin) const;
     bool isLikely(ValueId candidate, ValueId value, const Origin& origin, double ratio) const;
+    /// Noise over signal in the samples; nothing if the candidate has no floats, or not as many.
+    std::optional<double> ratioOf(ValueId candidate, const Sketch& actual) const;
+    ValueId nearestTo(ValueId value, const Sketch& actual, const Origin& origin) const;
     NodeId layerOf(ValueId value);
     NodeId firstReaderOf(ValueId input) const;
 
