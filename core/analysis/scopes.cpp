@@ -5,6 +5,7 @@
 #include "core/ir/names.h"
 #include "core/ir/traversal.h"
 #include "core/ops/call.h"
+#include "core/ops/written_name.h"
 
 #include <algorithm>
 #include <numeric>
@@ -19,6 +20,8 @@ using Path = std::vector<Symbol>;
 constexpr std::uint32_t smallestPart = 3, shortestRepeat = 6, longStretch = 10, searchedStretch = 100;
 /// A part with more operators than this outside its own parts is sliced, so that opening it is never a long layout.
 constexpr std::uint32_t mostLoose = 2000, slices = 8;
+/// In what is most of a model, a shorter stretch is searched too, but only for repeats as long as a layer.
+constexpr std::uint32_t searchedStretchOfModel = 40, shortestLayer = 12;
 constexpr std::size_t deepest = 32, mostTrueInputs = 16;
 
 bool isNumber(std::string_view word)
@@ -181,15 +184,17 @@ private:
             run.last = run.first + penultimate.size();
     }
 
-    void appendRepeats(std::uint32_t first, std::uint32_t last, const Run&, std::vector<Run>& runs) const
+    void appendRepeats(std::uint32_t first, std::uint32_t last, const Run& parent, std::vector<Run>& runs) const
     {
-        if (last - first < searchedStretch)
+        const bool isMostOfModel = std::size_t{last - first} * 2 > program_.nodes.size();
+        if (last - first < (isMostOfModel ? searchedStretchOfModel : searchedStretch))
             return;
         const auto tokens = std::span(program_.tokens).subspan(first, last - first);
-        for (const Repeat& repeat : findRepeats(tokens, std::span(program_.cutWidths).subspan(first), shortestRepeat)) {
+        const std::size_t shortest = last - first < searchedStretch ? shortestLayer : shortestRepeat;
+        for (const Repeat& repeat : findRepeats(tokens, std::span(program_.cutWidths).subspan(first), shortest)) {
             for (std::size_t start = first + repeat.start; start < first + repeat.end(); start += repeat.period) {
                 runs.push_back({static_cast<std::uint32_t>(start), static_cast<std::uint32_t>(start + repeat.period),
-                                deepest, 0, "block"});
+                                parent.depth, parent.sample, "block"});
             }
         }
     }
@@ -207,8 +212,8 @@ private:
 
     std::string titleOf(std::uint32_t first, std::uint32_t last) const
     {
-        return ops::operatorName(graph_, program_.nodes[first]) + " … "
-            + ops::operatorName(graph_, program_.nodes[last - 1]);
+        return ops::writtenName(graph_, program_.nodes[first]) + " … "
+            + ops::writtenName(graph_, program_.nodes[last - 1]);
     }
 
     /// Near-equal pieces, each ending at the narrowest cut nearby.
@@ -258,7 +263,12 @@ private:
                 flat.push_back(run);
         }
         std::erase_if(flat, [](const Run& run) { return run.size() < smallestPart; });
-        flat = withGapsFilled(flat, parent, &Builder::appendRepeats);
+        // Where only the leaves have names, the layers that hold them show as repeats.
+        const auto isLeaf = [&](const Run& run) { return run.size() < shortestLayer && !isNumber(wordOf(run).view()); };
+        std::vector<Run> layers;
+        if (!flat.empty() && std::ranges::all_of(flat, isLeaf))
+            appendRepeats(parent.first, parent.last, parent, layers);
+        flat = layers.empty() ? withGapsFilled(flat, parent, &Builder::appendRepeats) : layers;
         if (!flat.empty())
             flat = withGapsFilled(flat, parent, &Builder::appendStretches);
         std::uint32_t loose = parent.size();

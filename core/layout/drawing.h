@@ -46,8 +46,9 @@ struct Grid {
 struct BoxKey {
     enum class Kind : std::uint8_t {
         Node,
-        Value, ///< A value that no node of the block produces: a captured one, or the ghost of a missing one.
-        Group, ///< Nodes that a Folding hides.
+        Value,  ///< A value that no node of the block produces: a captured one, or the ghost of a missing one.
+        Group,  ///< Nodes that a Folding hides.
+        Output, ///< A named output of the graph, by its slot. The first has the box of the Output node itself.
     };
 
     Kind kind = Kind::Node;
@@ -56,10 +57,12 @@ struct BoxKey {
     static BoxKey of(NodeId node) { return {Kind::Node, node.index}; }
     static BoxKey of(ValueId value) { return {Kind::Value, value.index}; }
     static BoxKey ofGroup(std::uint32_t group) { return {Kind::Group, group}; }
+    static BoxKey ofOutput(std::uint32_t slot) { return {Kind::Output, slot}; }
 
     NodeId node() const { return kind == Kind::Node ? NodeId(index) : NodeId(); }
     ValueId value() const { return kind == Kind::Value ? ValueId(index) : ValueId(); }
     bool isGroup() const { return kind == Kind::Group; }
+    bool isOutput() const { return kind == Kind::Output; }
 
     explicit operator bool() const { return index != NodeId::none; }
     auto operator<=>(const BoxKey&) const = default;
@@ -175,7 +178,7 @@ private:
     std::vector<std::shared_ptr<const Band>> bands_;
     std::vector<int> firstRows_{0};
     /// By kind of key and index: one more than the band that last held the box.
-    std::array<ChunkedVector<std::uint32_t>, 3> homes_;
+    std::array<ChunkedVector<std::uint32_t>, 4> homes_;
     float low_ = 0, high_ = 0;
 };
 
@@ -184,6 +187,6 @@ private:
 template <> struct std::hash<fuselens::layout::BoxKey> {
     std::size_t operator()(fuselens::layout::BoxKey key) const
     {
-        return std::size_t{key.index} * 3 + static_cast<std::size_t>(key.kind);
+        return std::size_t{key.index} * 4 + static_cast<std::size_t>(key.kind);
     }
 };

@@ -23,6 +23,8 @@ public:
 
     void append(std::string& json, BoxKey key)
     {
+        if (key.isOutput()) // Its value's name may be that of a node too.
+            return appendString(json, fmt::format("output[{}]", key.index));
         if (!key.node())
             return appendString(json, diagram_.nameOf(key));
         auto& [start, length] = spans_[key.index];
@@ -45,7 +47,10 @@ void appendBox(std::string& json, const Diagram& diagram, Names& names, BoxKey k
     json += R"({"name":)";
     names.append(json, key);
     if (!key.node()) {
-        const char* kind = key.isGroup() ? "group" : diagram.graph().producer(key.value()) ? "outside" : "ghost";
+        const char* kind = key.isGroup()            ? "group"
+            : key.isOutput()                        ? "output"
+            : diagram.graph().producer(key.value()) ? "outside"
+                                                    : "ghost";
         fmt::format_to(std::back_inserter(json), R"(,"kind":"{}")", kind);
     }
     fmt::format_to(std::back_inserter(json), R"(,"x":{},"y":{},"w":{},"h":{},"inlined":[)", std::lround(rect.x),

@@ -88,7 +88,8 @@ public:
         Fit fit = untangled(problem, std::move(solution), arrivals, maySolveAgain);
         align(fit, problem, arrivals);
 
-        const int lead = leadRows(fit, arrivals);
+        const bool headed = rows_ > 0 && std::ranges::binary_search(sequence_.headings, piece.members[problem.entries]);
+        const int lead = std::max(leadRows(fit, arrivals), headed ? 1 : 0);
         Band band{.rows = lead + fit.solution->rows, .lead = lead};
         band.boxes.reserve(problem.boxes);
         for (std::uint32_t member = 0; member < problem.members(); ++member) {

@@ -77,6 +77,11 @@ Damage damageOf(const Drawing& drawing, const Diagram& diagram, const Step& step
                 damage.inGroups[key].push_back(ancestorIn(graph, diagram.block(), node));
         }
     }
+    if (const NodeId output = graph.output(); !output || keys.contains(BoxKey::of(output))) {
+        const std::uint32_t outputs = diagram.outputBoxCount();
+        for (std::uint32_t slot = 1; slot < outputs || drawing.find(BoxKey::ofOutput(slot)); ++slot)
+            keys.insert(BoxKey::ofOutput(slot));
+    }
     for (const ValueId value : footprint.values)
         keys.insert(BoxKey::of(value));
     damage.values.insert(footprint.values.begin(), footprint.values.end());
@@ -143,10 +148,12 @@ private:
     std::vector<Link> linksInto(BoxKey key, const std::vector<Link>& old)
     {
         std::vector<Link> links;
-        if (key.node())
-            diagram_.appendLinks(key.node(), links);
-        if (!key.isGroup())
+        if (!key.isGroup()) {
+            if (const NodeId node = key.isOutput() ? diagram_.graph().output() : key.node())
+                diagram_.appendLinks(node, links);
+            std::erase_if(links, [&](const Link& link) { return link.to != key; });
             return links;
+        }
         std::vector<Link> read;
         for (const NodeId node : damage_.inGroups[key])
             diagram_.appendLinks(node, read);

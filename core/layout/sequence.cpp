@@ -3,6 +3,7 @@
 #include "core/ops/call.h"
 
 #include <algorithm>
+#include <map>
 #include <numeric>
 #include <unordered_set>
 
@@ -105,7 +106,7 @@ Listing listingOf(const Diagram& diagram, const Progress& progress)
     const Graph& graph = diagram.graph();
     Listing listing;
     listing.links.reserve(graph.nodeCount(diagram.block()) * 3 / 2);
-    std::array<Numbers, 3> numbers;
+    std::array<Numbers, 4> numbers;
     const auto numberOf = [&](BoxKey key) {
         Numbers& ofKind = numbers[static_cast<std::size_t>(key.kind)];
         if (key.index >= ofKind.size())
@@ -116,6 +117,12 @@ Listing listingOf(const Diagram& diagram, const Progress& progress)
         }
         return ofKind[key.index];
     };
+
+    // A named output lies under what produces it, which may be far from the end.
+    const std::uint32_t outputs = diagram.outputBoxCount();
+    std::multimap<NodeId, std::uint32_t> outputsOf;
+    for (std::uint32_t slot = 1; slot < outputs; ++slot)
+        outputsOf.emplace(graph.producer(graph.node(graph.output()).operands[slot]), slot);
 
     std::vector<BoxKey> idle; // Unused parameters go last, so that the picture opens on the model.
     for (const NodeId node : graph.nodes(diagram.block())) {
@@ -129,7 +136,11 @@ Listing listingOf(const Diagram& diagram, const Progress& progress)
         else
             numberOf(key);
         diagram.appendLinks(node, listing.links);
+        for (auto [output, end] = outputsOf.equal_range(node); output != end; ++output)
+            numberOf(BoxKey::ofOutput(output->second));
     }
+    for (std::uint32_t slot = 1; slot < outputs; ++slot)
+        numberOf(BoxKey::ofOutput(slot));
     std::ranges::for_each(idle, numberOf);
 
     std::unordered_set<std::uint64_t> takenByGroups;
@@ -228,7 +239,7 @@ std::size_t flavourOf(const Graph& graph, BoxKey key)
     return std::hash<std::string_view>{}(kind.view());
 }
 
-/// The most boxes that a band from `start` may take. dot places a cell for each line in each row, and its time grows
+/// The most boxes that a band from `start` may take. dot places a node for each line in each row, and its time grows
 /// faster than their number.
 std::uint32_t roomFrom(const Sequence& sequence, const Numbers& live, std::uint32_t start, Budget budget)
 {
@@ -303,6 +314,40 @@ void cut(Sequence& sequence, const Graph& graph)
         dropWideCuts(sequence, live);
 }
 
+/// Gives the scopes that ask for it rows of their own, so that a frame round one takes in nothing else.
+void cutAtFrames(Sequence& sequence, const Folding& folding)
+{
+    const auto sectionOf = [&](BoxKey key) {
+        std::uint32_t frame = folding.frameOf(key);
+        while (frame != Folding::open && !folding.frames[frame].ownsRows)
+            frame = folding.frames[frame].parent;
+        return frame;
+    };
+    std::vector<bool> reads(sequence.boxes.size()), entered(folding.frames.size());
+    for (const Sequence::Entry& entry : sequence.links)
+        reads[entry.arc.to] = true;
+    std::uint32_t current = Folding::open, start = 0;
+    for (std::uint32_t at = 0; at < sequence.boxes.size(); ++at) {
+        const std::uint32_t section = sectionOf(sequence.boxes[at]);
+        // A box that reads nothing has waited for its first user, and stays with it unless it is in no frame at all.
+        if (sequence.boxes[at].isOutput() || (!reads[at] && section == Folding::open)) {
+            start = section == current || sequence.boxes[at].isOutput() ? at + 1 : start;
+            continue;
+        }
+        if (section != current) {
+            sequence.cuts.push_back(start);
+            if (section != Folding::open && !entered[section])
+                sequence.headings.push_back(start);
+        }
+        for (auto frame = section; frame != Folding::open && !entered[frame]; frame = folding.frames[frame].parent)
+            entered[frame] = true;
+        current = section;
+        start = at + 1;
+    }
+    std::ranges::sort(sequence.cuts);
+    sequence.cuts.erase(std::unique(sequence.cuts.begin(), sequence.cuts.end()), sequence.cuts.end());
+}
+
 } // namespace
 
 Numbers flowOrder(std::size_t count, std::span<const Arc> arcs)
@@ -322,7 +367,9 @@ Sequence sequenceOf(const Diagram& diagram, const Progress& progress)
     const Numbers flow = flowOrder(listing.boxes.size(), listing.arcs);
     Sequence sequence = inOrder(listing, flow);
     progress.check();
-    if (sequence.boxes.size() > smallBoxes) {
+    const Folding* folding = diagram.folding();
+    const bool framed = folding != nullptr && std::ranges::any_of(folding->frames, &Folding::Frame::ownsRows);
+    if (sequence.boxes.size() > smallBoxes && !framed) {
         // Program order is what users know, so the other must be clearly better.
         Sequence other = inOrder(listing, deepestFirst(listing.arcs, flow));
         if (clutterOf(other) < 0.7 * clutterOf(sequence))
@@ -330,6 +377,8 @@ Sequence sequenceOf(const Diagram& diagram, const Progress& progress)
     }
     progress.check();
     cut(sequence, diagram.graph());
+    if (framed)
+        cutAtFrames(sequence, *folding);
     return sequence;
 }
 

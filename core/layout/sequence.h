@@ -27,8 +27,9 @@ struct Sequence {
     };
 
     std::vector<BoxKey> boxes;
-    std::vector<Entry> links;        ///< In the order of the boxes that they end at. All but stubs run forward.
-    std::vector<std::uint32_t> cuts; ///< Where each band starts, then the number of boxes.
+    std::vector<Entry> links;              ///< In the order of the boxes that they end at. All but stubs run forward.
+    std::vector<std::uint32_t> cuts;       ///< Where each band starts, then the number of boxes.
+    std::vector<std::uint32_t> headings{}; ///< The cuts at which a frame opens, and needs room for its title.
 };
 
 Sequence sequenceOf(const Diagram& diagram, const Progress& progress);

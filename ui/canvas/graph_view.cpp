@@ -22,7 +22,10 @@ void GraphView::present(std::shared_ptr<const trace::Trace> trace, const trace::
 
 void GraphView::clear()
 {
+    setValuePills({});
+    const bool foldSizes = options().collapse.foldSizes;
     controller_->clear();
+    controller_->options.collapse.foldSizes = foldSizes;
 }
 
 Sides GraphView::sides() const
@@ -77,6 +80,12 @@ void GraphView::setMatches(std::vector<NodeId> nodes)
 {
     controller_->matches = std::move(nodes);
     controller_->refreshOverlays();
+}
+
+void GraphView::setValuePills(ValuePills pills)
+{
+    controller_->before->setPills(std::move(pills.before));
+    controller_->after->setPills(std::move(pills.after));
 }
 
 void GraphView::setConnectable(bool connectable)

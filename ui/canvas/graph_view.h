@@ -1,6 +1,7 @@
 #pragma once
 
 #include "ui/scene/colouring.h"
+#include "ui/scene/value_pills.h"
 #include "ui/scene/view_options.h"
 
 #include <QWidget>
@@ -48,6 +49,8 @@ public:
     const Colouring& colouring() const;
     /// Lights up the results of a search.
     void setMatches(std::vector<NodeId> nodes);
+    /// Shown beside the nodes that have boxes of their own, until they are set to none or the view is cleared.
+    void setValuePills(ValuePills pills);
     /// Whether a box under the pointer shows a handle from which its result can be dragged to an operand.
     void setConnectable(bool connectable);
     void setAnimated(bool animated);

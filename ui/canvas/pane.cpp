@@ -56,6 +56,12 @@ void Pane::setOverlay(Overlay overlay)
     update();
 }
 
+void Pane::setPills(ValuePills::Side pills)
+{
+    pills_ = std::move(pills);
+    update();
+}
+
 void Pane::setShowsLegend(bool shows)
 {
     showsLegend_ = shows;
@@ -84,7 +90,7 @@ Pane::Hit Pane::hitAt(QPointF position) const
     if (!scene_)
         return {};
     const QPointF point = toScene(position);
-    const bool close = viewpoint_.camera().scale >= ScenePainter::smallestScaleWithText;
+    const bool close = viewpoint_.camera().scale >= ScenePainter::smallestScaleWithDetail;
     for (const BoxKey key : scene_->boxesIn(QRectF(point, point) + QMarginsF(15, 15, 15, 15))) {
         const QRectF rect = scene_->rectOf(key);
         const std::size_t results =
@@ -159,6 +165,7 @@ void Pane::paintEvent(QPaintEvent*)
 {
     const theme::Colours& colours = theme::colours();
     overlay_.colours = &colours;
+    overlay_.pills = &pills_;
     QPainter painter(this);
     painter.fillRect(rect(), colours.canvas);
     if (scene_) {

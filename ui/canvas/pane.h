@@ -21,6 +21,7 @@ public:
     const Scene* scene() const { return scene_.get(); }
     void setHeading(const QString& heading);
     void setOverlay(Overlay overlay);
+    void setPills(ValuePills::Side pills);
     void setShowsLegend(bool shows);
     void setConnectable(bool connectable) { connectable_ = connectable; }
     Transition& transition() { return transition_; }
@@ -76,6 +77,7 @@ private:
     QPointF shift_;
     QString heading_;
     Overlay overlay_;
+    ValuePills::Side pills_;
     Transition transition_;
     bool showsLegend_ = false, connectable_ = false;
 

@@ -45,7 +45,7 @@ void Transition::begin(std::shared_ptr<const Scene> earlier, QPointF shift, bool
 void Transition::paint(QPainter& painter, ScenePainter& scenePainter, const Scene& scene, const QRectF& area,
                        const Overlay& overlay) const
 {
-    if (!isRunning() || painter.transform().m11() < ScenePainter::smallestScaleWithText) {
+    if (!isRunning() || painter.transform().m11() < ScenePainter::smallestScaleWithDetail) {
         scenePainter.paint(painter, scene, area, overlay);
         return;
     }

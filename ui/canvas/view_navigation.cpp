@@ -1,5 +1,6 @@
 #include "ui/canvas/view_controller.h"
 #include "ui/scene/captions.h"
+#include "ui/scene/inlined_text.h"
 
 namespace fuselens::ui {
 namespace {
@@ -52,7 +53,9 @@ void GraphView::Controller::select(std::vector<NodeId> nodes, BoxKey aside)
 
 void GraphView::Controller::click(BoxKey key, bool extending)
 {
-    if (!extending) {
+    if (key.isOutput() && cursor && !extending) {
+        select({cursor->after().graph.output()}, key);
+    } else if (!extending) {
         select(nodesAmong({key}), key.node() ? BoxKey() : key);
     } else if (key.node()) {
         std::vector<NodeId> nodes = selection;
@@ -64,7 +67,7 @@ void GraphView::Controller::click(BoxKey key, bool extending)
 
 BoxKey GraphView::Controller::currentBox(const Scene& scene) const
 {
-    if (selection.empty())
+    if (selection.empty() || aside_.isOutput())
         return scene.drawing.find(aside_) ? aside_ : BoxKey();
     return scene.diagram().boxShowing(selection.back());
 }
@@ -126,6 +129,9 @@ void GraphView::Controller::activate(const Pane& pane, BoxKey key)
     } else if (const NodeId producer = scene.graph.producer(key.value())) {
         select({producer});
         view.reveal(producer);
+    } else if (const NodeId sizes = key.node() ? foldedSizesIn(scene, key.node()) : NodeId();
+               sizes && scene.graph.node(key.node()).bodies.empty()) {
+        view.reveal(sizes);
     } else if (key.node()) {
         view.openBody(key.node());
     }

@@ -108,7 +108,8 @@ void Explorer::addScopes(QMenu& menu)
 {
     const auto collapse = [this](Collapse::Mode mode) {
         changeOptions([&](ViewOptions& options) {
-            options = {.direction = options.direction, .collapse = {mode, {}, options.collapse.foldRepeats}};
+            options = {.direction = options.direction,
+                       .collapse = {mode, {}, options.collapse.foldRepeats, options.collapse.foldSizes}};
         });
     };
     add(menu, "Show &architecture", Qt::CTRL | Qt::Key_2, [collapse] { collapse(Collapse::Mode::Chosen); });
@@ -118,6 +119,8 @@ void Explorer::addScopes(QMenu& menu)
     menu.addSeparator();
     addSwitch(menu, "&Fold repeated blocks", "view/foldRepeats", true,
               [this](bool on) { changeOptions([on](ViewOptions& options) { options.collapse.foldRepeats = on; }); });
+    addSwitch(menu, "Fold &size arithmetic", "view/foldSizes", true,
+              [this](bool on) { changeOptions([on](ViewOptions& options) { options.collapse.foldSizes = on; }); });
 }
 
 void Explorer::addFocus(QMenu& menu)

@@ -1,8 +1,11 @@
 #include "ui/scene/captions.h"
 
 #include "core/base/wording.h"
+#include "core/ir/dialect.h"
 #include "core/ir/names.h"
 #include "core/ops/call.h"
+#include "core/ops/written_name.h"
+#include "ui/scene/inlined_text.h"
 
 namespace fuselens::ui {
 namespace {
@@ -32,41 +35,6 @@ std::vector<NodeId> callsIn(const Graph& graph, BlockId body)
     return calls;
 }
 
-QString inlinedChip(const Scene& scene, NodeId node)
-{
-    if (scene.graph.node(node).operands.size() > mostCounted)
-        return {};
-    const std::vector<NodeId> inlined = scene.diagram().inlinedIn(node);
-    const auto constants =
-        std::ranges::count_if(inlined, [&](NodeId each) { return scene.graph.node(each).kind == NodeKind::Constant; });
-    const auto parameters = std::ssize(inlined) - constants;
-    if (inlined.size() != 1)
-        return inlined.empty() ? QString()
-            : parameters > 0   ? QString("%1 p").arg(parameters)
-                               : QString("%1 c").arg(constants);
-
-    const Node& only = scene.graph.node(inlined.front());
-    if (parameters == 1)
-        return ops::parameterPath(scene.graph, only.result()).ends_with("weight") ? "W" : "1 p";
-    const Attribute* value = only.storedValue();
-    const QString literal = value != nullptr && value->asNumber() ? displayed(toString(*value)) : QString();
-    return literal.isEmpty() || literal.size() > 6 ? "1 c" : literal;
-}
-
-/// The literal that tells one such call from the next: an einsum's equation, or the number in `x * 2`.
-QString literalChip(const ops::Call& call)
-{
-    if (call.is("einsum"))
-        return displayed(call.text("equation").value_or(""));
-    if (call.family() != ops::Family::Elementwise || call.node().operands.size() != 1)
-        return {};
-    for (const auto& [name, value] : call.node().arguments) {
-        if (const std::optional<double> number = value.asNumber(); number && name.empty() && !call.is("cast"))
-            return QString::number(*number, 'g', 4);
-    }
-    return {};
-}
-
 void describeBody(const Graph& graph, const Node& node, Caption& caption)
 {
     caption.stacked = true;
@@ -80,32 +48,51 @@ void describeBody(const Graph& graph, const Node& node, Caption& caption)
     if (node.form != Form::Group || calls.empty())
         return;
     QStringList members;
-    for (std::size_t i = 0; i < std::min(calls.size(), mostListed); ++i)
-        members << displayed(ops::operatorName(graph, calls[i]));
-    caption.title = members.join("·");
+    for (const NodeId call : calls) {
+        if (std::cmp_less(members.size(), mostListed) && !ops::bind(graph, call).has(ops::Bookkeeping))
+            members << displayed(ops::writtenName(graph, call));
+    }
+    if (!members.isEmpty())
+        caption.title = members.join("·");
+}
+
+Caption outputCaption(const Scene& scene, ValueId value)
+{
+    const QString type = typeText(scene, {value});
+    return {.shape = Caption::Shape::Terminal,
+            .title = displayed(scene.graph.value(value).name),
+            .detail = type.isEmpty() ? "output" : type,
+            .encrypted = scene.typeOf(value).encrypted};
 }
 
 Caption nodeCaption(const Scene& scene, NodeId id)
 {
     const Node& node = scene.graph.node(id);
-    const QString name = displayed(nameOf(scene.graph, id)), kind = displayed(ops::operatorName(scene.graph, id));
+    if (id == scene.graph.output() && scene.diagram().outputBoxCount() > 0)
+        return outputCaption(scene, node.operands.front());
+    const QString name = displayed(nameOf(scene.graph, id)), kind = displayed(ops::writtenName(scene.graph, id));
     const QString type = typeText(scene, node.kind == NodeKind::Output ? node.operands : node.results);
-    Caption caption{.chip = inlinedChip(scene, id), .stage = node.stage};
+    Caption caption{.stage = node.stage};
     if (node.kind == NodeKind::Call) {
         const ops::Call call = ops::bind(scene.graph, id);
         // As PyTorch marks an operator that writes its operand.
         caption.title = call.has(ops::InPlace) && !kind.endsWith('_') && call.family() != ops::Family::Structure
             ? kind + '_'
             : kind;
-        caption.detail = type.isEmpty() ? name : type;
-        if (!type.isEmpty() && node.form != Form::Group && name != kind)
-            caption.name = name.startsWith(caption.title) ? name.mid(caption.title.size()) : ' ' + name;
+        const QString sigil =
+            traitsOf(scene.graph).numbersValues && !name.isEmpty() && name.front().isDigit() ? "%" : "";
+        caption.detail = type.isEmpty() ? sigil + name : type;
+        if (!type.isEmpty() && node.form != Form::Group && shortName(name, kind) != kind)
+            caption.name = sigil + shortName(name, kind);
         caption.family = call.family();
-        if (caption.chip.isEmpty() || call.is("einsum"))
-            caption.chip = literalChip(call);
+        InlinedText inlined = inlinedTextOf(scene, call);
+        caption.chip = std::move(inlined.constants);
+        caption.weights = std::move(inlined.weights);
     } else {
         caption.shape = Caption::Shape::Terminal;
-        caption.title = node.kind == NodeKind::Output ? kind : name;
+        caption.title = node.kind != NodeKind::Output ? name
+            : node.operands.size() > 1                ? displayed(counted(node.operands.size(), "output"))
+                                                      : kind;
         caption.detail = type.isEmpty() && node.kind != NodeKind::Output ? kind : type;
     }
     caption.encrypted = node.result() && scene.typeOf(node.result()).encrypted;
@@ -120,7 +107,7 @@ Caption valueCaption(const Scene& scene, ValueId value)
     const NodeId producer = scene.graph.producer(value);
     if (!producer)
         return {Caption::Shape::Ghost, name, "never defined"};
-    const QString origin = "from " + displayed(ops::operatorName(scene.graph, producer));
+    const QString origin = "from " + displayed(ops::writtenName(scene.graph, producer));
     const QString type = typeText(scene, {value});
     return {.shape = Caption::Shape::Outside,
             .title = name,
@@ -138,7 +125,7 @@ QStringList nodeFacts(const Scene& scene, NodeId id)
         const auto& [name, value] = node.arguments[i];
         arguments << (name.empty() ? "" : displayed(name.view()) + "=") + displayed(toString(value, operandName));
     }
-    const QString callee = displayed(node.op.empty() ? ops::operatorName(scene.graph, id) : node.op.str());
+    const QString callee = displayed(node.op.empty() ? ops::writtenName(scene.graph, id) : node.op.str());
     QStringList facts{callee + (arguments.isEmpty() ? "" : "(" + arguments.join(", ") + ")"),
                       typeText(scene, node.results)};
     const std::vector<NodeId> inlined = scene.diagram().inlinedIn(id);
@@ -147,6 +134,8 @@ QStringList nodeFacts(const Scene& scene, NodeId id)
         facts << "reads " + displayed(ops::parameterPath(scene.graph, value)) + " " + typeText(scene, {value});
     }
     facts << (node.scope.empty() ? "" : "in " + displayed(node.scope.view())) << displayed(node.source.view());
+    if (foldedSizesIn(scene, id) && node.bodies.empty())
+        facts << "Double-click or press Enter to see how its sizes are worked out.";
     if (!node.bodies.empty())
         facts << "Double-click or press Enter to look inside.";
     return facts;
@@ -156,12 +145,15 @@ QStringList otherFacts(const Scene& scene, BoxKey key)
 {
     if (key.isGroup())
         return {captionOf(scene, key).detail, "Double-click or press Enter to expand."};
+    if (key.isOutput())
+        return {QString("Output %1 of %2").arg(key.index + 1).arg(scene.diagram().outputBoxCount()),
+                captionOf(scene, key).detail};
     const NodeId producer = scene.graph.producer(key.value());
     if (!producer)
         return {"No node defines this value."};
     return {typeText(scene, {key.value()}),
             "Comes from " + displayed(qualifiedName(scene.graph, producer)) + " ("
-                + displayed(ops::operatorName(scene.graph, producer)) + "), outside this picture.",
+                + displayed(ops::writtenName(scene.graph, producer)) + "), outside this picture.",
             "Double-click to go there."};
 }
 
@@ -177,8 +169,18 @@ QString displayed(std::string_view text)
     return text.size() > longestText ? line + "…" : line;
 }
 
+QString shortName(const QString& name, const QString& operatorName)
+{
+    QStringList pieces = name.split('/', Qt::SkipEmptyParts);
+    if (pieces.size() > 1 && pieces.last() == operatorName)
+        pieces.removeLast();
+    return pieces.isEmpty() ? name : pieces.last();
+}
+
 Caption captionOf(const Scene& scene, BoxKey key)
 {
+    if (key.isOutput())
+        return outputCaption(scene, scene.graph.node(scene.graph.output()).operands[key.index]);
     if (!key.isGroup())
         return key.node() ? nodeCaption(scene, key.node()) : valueCaption(scene, key.value());
     const layout::Folding::Group& group = scene.folding->groups[key.index];
@@ -202,7 +204,8 @@ QString stubCaption(const Scene& scene, BoxKey key, std::size_t count, bool leav
     if (edges.empty())
         return displayed(counted(count, leaving ? "use" : "value"));
     const BoxKey other = leaving ? edges.front()->to : edges.front()->from;
-    return displayed(other.isGroup() ? scene.folding->groups[other.index].title : scene.diagram().nameOf(other));
+    return shortName(
+        displayed(other.isGroup() ? scene.folding->groups[other.index].title : scene.diagram().nameOf(other)));
 }
 
 QString tooltipOf(const Scene& scene, BoxKey key)

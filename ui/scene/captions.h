@@ -16,18 +16,22 @@ struct Caption {
     };
 
     Shape shape = Shape::Operator;
-    QString title{};  ///< "conv2d"
+    QString title{};  ///< As the file spells it: "Gemm", "view".
     QString detail{}; ///< "f32[1,64,56,56]"
-    QString chip{};   ///< What is inlined or hidden: "W", "4 p", "3 ops", "× 32".
+    QString chip{};   ///< Small constants, or what is hidden: "0, 6", "3 ops", "× 32".
     ops::Family family = ops::Family::Unknown;
     bool stacked = false; ///< It can be opened.
     bool encrypted = false;
     int stage = 0;
-    /// What messages call an operator, after its title: " gate", or only "_3" for conv2d_3. Shown where there is room.
+    /// The node's name, or the end of it if that is a path: "conv2d_3", "gate_proj". Shown where there is room.
     QString name{};
+    QStringList weights{}; ///< Largest first: "W 24×144×1×1", "B 24".
 };
 
 Caption captionOf(const Scene& scene, BoxKey key);
+
+/// The end of a path, less a last piece that only repeats the operator: "gate_proj" for "/mlp/gate_proj/MatMul".
+QString shortName(const QString& name, const QString& operatorName = {});
 
 /// "mean_3", or "3 users", for the stubs that leave a box; likewise for those that enter it.
 QString stubCaption(const Scene& scene, BoxKey key, std::size_t count, bool leaving);

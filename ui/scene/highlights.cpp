@@ -7,13 +7,24 @@ namespace fuselens::ui {
 namespace {
 
 constexpr qsizetype mostNotes = 4;
-constexpr std::size_t mostSampled = 600;
+constexpr std::size_t mostSampled = 600, mostLoops = 64;
 
 /// The boxes of some nodes. A parameter that comes or goes only changes the box that it is inlined in.
 std::vector<BoxKey> ownBoxes(const Scene& scene, std::vector<NodeId> nodes)
 {
     std::erase_if(nodes, [&](NodeId node) { return !scene.diagram().boxOf(node); });
     return scene.boxesShowing(nodes);
+}
+
+void noteLoopsInto(Scene& scene, BoxKey key)
+{
+    if (scene.loops.size() >= mostLoops)
+        return;
+    for (const layout::Edge* edge : scene.edgesInto(key, true, mostLoops)) {
+        const auto from = scene.drawing.find(edge->from), to = scene.drawing.find(key);
+        if (from && to && from->row >= to->row && std::ranges::count(scene.loops, layout::Link(*edge)) == 0)
+            scene.loops.push_back(*edge);
+    }
 }
 
 } // namespace
@@ -54,11 +65,15 @@ void highlightErrors(Scene& scene, const std::vector<lint::Finding>& findings)
             state.notes << "Error: " + displayed(finding.message);
         const std::vector<ValueId>& operands = scene.graph.node(finding.node).operands;
         if (finding.slot && *finding.slot < operands.size()) {
-            scene.guiltyEdges.emplace(diagram.sourceOf(operands[*finding.slot]), key);
+            scene.guiltyEdges.emplace(diagram.sourceOf(operands[*finding.slot]),
+                                      diagram.boxReading({finding.node, *finding.slot}));
         } else {
             for (const NodeId related : finding.related)
                 scene.guiltyEdges.emplace(diagram.boxOf(related), key);
         }
+        for (const NodeId node : finding.related)
+            noteLoopsInto(scene, diagram.boxOf(node));
+        noteLoopsInto(scene, key);
     }
 }
 

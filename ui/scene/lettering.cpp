@@ -23,8 +23,9 @@ QFont fontOf(QFont font, int pixels, bool bold)
 Lettering::Lettering()
 {
     const QFont plain = QGuiApplication::font(), mono = theme::monospaceFont();
-    const std::array fonts{fontOf(plain, 13, true), fontOf(plain, 11, true),  fontOf(mono, 11, false),
-                           fontOf(mono, 9, false),  fontOf(plain, 10, false), fontOf(plain, 12, true)};
+    const std::array fonts{fontOf(plain, 13, true), fontOf(plain, 11, true),  fontOf(mono, 10, false),
+                           fontOf(mono, 9, false),  fontOf(plain, 10, false), fontOf(plain, 12, true),
+                           fontOf(mono, 11, true)};
     for (std::size_t i = 0; i < fonts.size(); ++i)
         faces_[i] = {fonts[i], QFontMetricsF(fonts[i]).ascent(), QFontMetricsF(fonts[i]).capHeight(), {}};
 }

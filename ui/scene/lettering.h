@@ -13,7 +13,7 @@ namespace fuselens::ui {
 /// Sets short plain texts in the canvas's fonts, and keeps them set, since shaping costs more than drawing.
 class Lettering {
 public:
-    enum class Style : std::uint8_t { Title, SmallTitle, Detail, SmallDetail, Tag, Badge };
+    enum class Style : std::uint8_t { Title, SmallTitle, Detail, SmallDetail, Tag, Badge, Value };
 
     Lettering();
 
@@ -38,7 +38,7 @@ private:
 
     Set& setOf(const QString& text, Style style);
 
-    std::array<Face, 6> faces_;
+    std::array<Face, 7> faces_;
 };
 
 } // namespace fuselens::ui

@@ -76,7 +76,8 @@ QRectF Scene::rectOf(const std::vector<BoxKey>& keys) const
 
 QRectF Scene::bounds() const
 {
-    return toQt(drawing.bounds()).adjusted(-44, -36, 44, 36);
+    const double more = frames.empty() ? 0 : 24;
+    return toQt(drawing.bounds()).adjusted(-44 - more, -36 - more, 44 + more, 36);
 }
 
 std::pair<int, int> Scene::rowsIn(const QRectF& area) const
@@ -147,11 +148,11 @@ std::vector<const layout::Edge*> Scene::edgesOutOf(BoxKey key, bool stubsOnly, s
             search(band);
         return edges;
     }
-    if (key.node() && !graph.contains(key.node()))
+    if (key.isOutput() || (key.node() && !graph.contains(key.node())))
         return edges;
     for (const ValueId value : key.node() ? graph.node(key.node()).results : std::vector{key.value()}) {
         for (auto use = graph.uses(value).begin(); use != graph.uses(value).end() && edges.size() < most; ++use) {
-            if (const std::optional<layout::Place> place = drawing.find(diagram().boxOf((*use).user)))
+            if (const std::optional<layout::Place> place = drawing.find(diagram().boxReading(*use)))
                 search(place->band);
         }
     }

@@ -39,6 +39,13 @@ struct RemarkIndex {
     NodeLists<Entry> byNode;
 };
 
+/// An opened scope, as it lies in one drawing.
+struct ScopeFrame {
+    std::uint32_t index = 0; ///< In the Folding.
+    QRectF rect{};
+    QRectF boxes{}; ///< Round its boxes alone.
+};
+
 /// All that is needed to paint one block of one graph. It is a snapshot, which any thread may read.
 struct Scene {
     Graph graph{};
@@ -54,14 +61,18 @@ struct Scene {
     std::vector<BoxKey> stepBoxes{};                   ///< Those that the Step consumed, produced or changed.
     QPainterPath hull{};                               ///< Around those that it consumed.
     std::shared_ptr<const RemarkIndex> remarks{};
-    std::size_t remarksAsOf = 0;     ///< A position; the graphs before and after a Step show the same Remarks.
-    std::vector<int> notFusedRows{}; ///< A sample, for the overview.
+    std::size_t remarksAsOf = 0;       ///< A position; the graphs before and after a Step show the same Remarks.
+    std::vector<int> notFusedRows{};   ///< A sample, for the overview.
+    std::vector<ScopeFrame> frames{};  ///< Outer ones first.
+    std::vector<layout::Link> loops{}; ///< The edges that run against the flow, and so close cycles.
 
     layout::Diagram diagram() const { return {graph, block, folding.get()}; }
     const BoxState& stateOf(BoxKey key) const;
     /// Whether the Remark has been made by now, and no later pass has taken its candidates away.
     bool holds(const RemarkIndex::Entry& entry) const;
     std::vector<const Remark*> remarksOn(BoxKey key) const;
+    /// The node that a box stands for; for a named output, the graph's Output.
+    NodeId nodeOf(BoxKey key) const { return key.isOutput() ? graph.output() : key.node(); }
     /// The inferred type, else the declared one.
     const Type& typeOf(ValueId value) const;
 

@@ -3,6 +3,7 @@
 #include "core/ir/traversal.h"
 #include "core/layout/history.h"
 #include "ui/scene/folder.h"
+#include "ui/scene/frames.h"
 #include "ui/scene/highlights.h"
 
 namespace fuselens::ui {
@@ -110,7 +111,9 @@ void SceneMaker::resolveCollapse(const SceneRequest& request, const std::vector<
                                  const Progress& progress)
 {
     Collapse& collapse = options.collapse;
-    if (collapse.mode == Collapse::Mode::Automatic && !Folder::isLarge(request.cursor.trace().input().graph))
+    if (collapse.mode == Collapse::Mode::Automatic
+        && (Folder::isSmall(request.cursor.trace().input().graph)
+            || !folderFor(request.cursor, progress).isWorthFolding()))
         collapse.mode = Collapse::Mode::None;
     if (collapse.mode == Collapse::Mode::None && !request.collapseAround)
         return;
@@ -119,14 +122,18 @@ void SceneMaker::resolveCollapse(const SceneRequest& request, const std::vector<
     if (collapse.mode == Collapse::Mode::None) {
         for (std::uint32_t part = 0; part < parts.size(); ++part)
             collapse.expanded.insert(part);
+        collapse.withSizes = collapse.expanded;
     } else if (collapse.mode == Collapse::Mode::Automatic || collapse.expanded.empty()) {
         collapse.expanded = folder.overview();
     }
     collapse.mode = Collapse::Mode::Chosen;
 
     std::set<std::uint32_t> around;
-    for (const NodeId node : needed)
+    for (const NodeId node : needed) {
         folder.expandAround(node, around);
+        if (folder.isSizeArithmetic(node))
+            collapse.withSizes.insert(folder.partOf(node));
+    }
     if (around.size() <= mostPartsOpenedByStep || request.reveal)
         collapse.expanded.merge(around);
 
@@ -152,6 +159,12 @@ ViewOptions SceneMaker::resolve(const SceneRequest& request, const Progress& pro
     } else if (request.followStep && cursor.step() != nullptr) {
         options.block = blockOfStep(cursor, options.block);
         needed = subjectOf(*cursor.step());
+        // A weight that changes is seen in the box of its user.
+        const layout::Diagram diagram(cursor.after().graph, options.block);
+        for (NodeId& node : needed) {
+            if (diagram.graph().contains(node) && diagram.isInlined(node))
+                node = diagram.boxShowing(node).node();
+        }
     }
     if (!hasBlock(cursor.before().graph, options.block) && !hasBlock(cursor.after().graph, options.block))
         options.block = Graph::root;
@@ -219,6 +232,7 @@ Scenes SceneMaker::make(const SceneRequest& request, const Progress& progress)
                                                    .remarks = remarks_,
                                                    .remarksAsOf = cursor.position()});
         sampleRemarks(*scene);
+        scene->frames = framesOf(*scene);
         return scene;
     };
     if (cursor.step() != nullptr && !request.afterOnly && hasBlock(cursor.before().graph, scenes.options.block)) {

@@ -1,6 +1,7 @@
 #include "ui/scene/scene_painter.h"
 
 #include "ui/scene/box_painter.h"
+#include "ui/scene/frames.h"
 #include "ui/scene/shapes.h"
 
 namespace fuselens::ui {
@@ -10,7 +11,7 @@ using layout::Band;
 using layout::Edge;
 
 constexpr double smallestRowWithBoxes = 1.5; ///< In pixels. Below it, bands are drawn as blocks.
-constexpr std::size_t mostSketched = 6000, mostDetours = 24;
+constexpr std::size_t mostSketched = 6000, mostTitled = 400, mostDetours = 24;
 
 /// One call of ScenePainter::paint.
 class Pass {
@@ -29,14 +30,20 @@ public:
 
     void paint()
     {
-        const bool close = overlay_.fullDetail || scale_ >= ScenePainter::smallestScaleWithText;
-        painter_.setRenderHint(QPainter::Antialiasing, close);
-        if (close) {
+        const bool close = overlay_.fullDetail || scale_ >= ScenePainter::smallestScaleWithDetail;
+        const bool titled = !close && scale_ >= ScenePainter::smallestScaleWithText && boxesInView() <= mostTitled;
+        painter_.setRenderHint(QPainter::Antialiasing, close || titled);
+        if (close || titled) {
+            const FramePainter frames(painter_, scene_, area_, overlay_);
+            frames.paintOutlines();
             paintHull();
+            frames.paintTitles(lettering_, close);
             paintLines();
             paintDetours();
-            if (overlay_.withBoxes)
-                paintBoxes();
+            if (overlay_.withBoxes) {
+                close ? paintBoxes() : paintTitles();
+                paintPills(close);
+            }
         } else if (scale_ * grid_.pitch() >= smallestRowWithBoxes && boxCount_ <= mostSketched) {
             sketchLines();
             sketchBoxes();
@@ -58,6 +65,13 @@ private:
                     visit(drawing_.band(band), box, rect);
             }
         }
+    }
+
+    std::size_t boxesInView() const
+    {
+        std::size_t count = 0;
+        forBoxes([&](const Band&, const layout::Box&, const QRectF&) { ++count; });
+        return count;
     }
 
     template <typename Visit> void forLines(Visit visit) const
@@ -144,22 +158,28 @@ private:
         }
     }
 
-    /// The stubs that are guilty, or that belong to the selection, in full.
+    bool isLoop(const layout::Link& link) const { return std::ranges::count(scene_.loops, link) != 0; }
+
+    /// The stubs that close cycles, are guilty, or belong to the selection, in full.
     void paintDetours()
     {
+        for (const layout::Link& loop : scene_.loops)
+            paintDetour(loop, colours_.error.strong, 2.4);
         if (overlay_.selected.size() <= mostDetours) {
             for (const BoxKey key : overlay_.selected) {
                 for (const auto& edges :
                      {scene_.edgesInto(key, true, mostDetours), scene_.edgesOutOf(key, true, mostDetours)})
-                    std::ranges::for_each(edges,
-                                          [&](const Edge* edge) { paintDetour(*edge, colours_.stub.strong, 1.5); });
+                    std::ranges::for_each(edges, [&](const Edge* edge) {
+                        if (!isLoop(*edge))
+                            paintDetour(*edge, colours_.stub.strong, 1.5);
+                    });
             }
         }
         forBoxes([&](const Band&, const layout::Box& box, const QRectF&) {
             if (scene_.stateOf(box.key).errors == 0)
                 return;
             for (const Edge* edge : scene_.edgesInto(box.key, true, mostDetours)) {
-                if (emphasisOf(*edge) == colours_.error.strong)
+                if (emphasisOf(*edge) == colours_.error.strong && !isLoop(*edge))
                     paintDetour(*edge, colours_.error.strong, 2.4);
             }
         });
@@ -170,14 +190,47 @@ private:
         std::unordered_map<BoxKey, std::size_t> stubsIn;
         for (const std::size_t band : bands_) {
             for (const Edge& edge : drawing_.band(band).edges) {
-                if (edge.stub)
+                if (edge.stub && !isLoop(edge))
                     ++stubsIn[edge.to];
             }
         }
         forBoxes([&](const Band&, const layout::Box& box, const QRectF& rect) {
             BoxPainter boxPainter(painter_, lettering_, scene_, overlay_, box.key, rect);
             boxPainter.paint();
-            boxPainter.paintStubs(stubsIn[box.key], box.stubsOut);
+            const auto loops = static_cast<std::size_t>(std::ranges::count(scene_.loops, box.key, &layout::Link::from));
+            boxPainter.paintStubs(stubsIn[box.key], box.stubsOut - loops);
+        });
+    }
+
+    /// How far it is from the centre of a box to that of the nearest on its left or right; `side` says which, or is 0.
+    double clearanceOf(const Band& band, const layout::Box& box, int side) const
+    {
+        if (!grid_.topDown())
+            return grid_.pitch();
+        double nearest = INFINITY;
+        for (const layout::Box& other : band.boxes) {
+            const double offset = other.across - box.across;
+            if (other.row == box.row && &other != &box && offset * side >= 0)
+                nearest = std::min(nearest, std::abs(offset));
+        }
+        return nearest;
+    }
+
+    void paintTitles()
+    {
+        forBoxes([&](const Band& band, const layout::Box& box, const QRectF& rect) {
+            BoxPainter(painter_, lettering_, scene_, overlay_, box.key, rect).paintFromAfar(clearanceOf(band, box, 0));
+        });
+    }
+
+    void paintPills(bool close)
+    {
+        if (overlay_.pills == nullptr || overlay_.pills->empty())
+            return;
+        forBoxes([&](const Band& band, const layout::Box& box, const QRectF& rect) {
+            if (overlay_.pills->contains(box.key.node()))
+                BoxPainter(painter_, lettering_, scene_, overlay_, box.key, rect)
+                    .paintPill(clearanceOf(band, box, 1), close);
         });
     }
 

@@ -3,6 +3,7 @@
 #include "ui/scene/colouring.h"
 #include "ui/scene/lettering.h"
 #include "ui/scene/scene.h"
+#include "ui/scene/value_pills.h"
 #include "ui/theme/theme.h"
 
 #include <unordered_set>
@@ -21,13 +22,16 @@ struct Overlay {
     /// Keeps all detail however small the scale, for pictures that can be zoomed later.
     bool fullDetail = false;
     bool withBoxes = true;
+    const ValuePills::Side* pills = nullptr;
 };
 
 /// Paints scenes on any device, in the scene's own coordinates. It shows less as the painter's scale shrinks, so the
 /// cost follows the pixels and not the size of the graph. For one thread at a time.
 class ScenePainter {
 public:
-    static constexpr double smallestScaleWithText = 0.42;
+    /// Below this a box has only its title, which keeps its size on screen.
+    static constexpr double smallestScaleWithDetail = 0.6;
+    static constexpr double smallestScaleWithText = 0.22;
 
     void paint(QPainter& painter, const Scene& scene, const QRectF& area, const Overlay& overlay);
 

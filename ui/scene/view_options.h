@@ -15,13 +15,15 @@ enum class Sides : std::uint8_t { Both, Before, After };
 struct Collapse {
     enum class Mode : std::uint8_t {
         None,
-        Automatic, ///< As Chosen with a choice that fits one screen, if the model is large; otherwise None.
+        Automatic, ///< As Chosen with a choice that fits one screen, if the model is large or repeats; otherwise None.
         Chosen,    ///< All but `expanded`; if that is empty, a choice that fits one screen.
     };
 
     Mode mode = Mode::None;
     std::set<std::uint32_t> expanded{};
     bool foldRepeats = true; ///< Like parts that follow one another share a box.
+    bool foldSizes = true;   ///< Size arithmetic and assertions have no boxes, except in the parts `withSizes`.
+    std::set<std::uint32_t> withSizes{};
 
     bool operator==(const Collapse&) const = default;
 };

@@ -65,7 +65,7 @@ std::string faultIn(const Drawing& drawing, const Diagram& diagram)
     }
     std::set<Ends> wantedLinks, drawnLinks;
     for (const Link& link : links) {
-        wantedBoxes.insert(link.from);
+        wantedBoxes.insert({link.from, link.to});
         wantedLinks.insert(endsOf(link));
     }
 

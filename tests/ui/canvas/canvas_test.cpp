@@ -135,7 +135,7 @@ private slots:
         QStringList chips;
         for (const char* name : {"a", "b", "c", "d"})
             chips << captionOf(shown.after(), BoxKey::of(shown[name])).chip;
-        QCOMPARE(chips, (QStringList{"2.5", "W", "ij->ji", ""}));
+        QCOMPARE(chips, (QStringList{"2.5", "", "ij->ji", "1"}));
     }
 
     void aBoxShowsTheNameThatMessagesUseAndWhetherItWrites()
@@ -147,7 +147,7 @@ private slots:
             const Caption caption = captionOf(shown.after(), BoxKey::of(shown[name]));
             lines << caption.title + '|' + caption.name;
         }
-        QCOMPARE(lines, (QStringList{"sigmoid| gate", "tanh|_3", "neg|", "relu_| y"}));
+        QCOMPARE(lines, (QStringList{"sigmoid|gate", "tanh|tanh_3", "neg|", "relu_|y"}));
     }
 
     void aBrokenGraphOpensAtItsError()
@@ -225,7 +225,7 @@ private slots:
 
     void aLargeModelOpensAsItsArchitecture()
     {
-        ShownView shown(graphOf(decoderLines(80)), "fuse-pointwise");
+        ShownView shown(graphOf(decoderLines(80)), "fuse-pointwise", 0, ShownView::Opening::AsUsual);
         QVERIFY(shown.after().drawing.boxCount() <= 6);
         QVERIFY(shown.view.visibleArea().contains(toQt(shown.after().drawing.bounds())));
         const Caption layers = captionOf(shown.after(), shown.after().diagram().boxOf(shown["q40"]));
@@ -324,7 +324,7 @@ private slots:
         QCOMPARE(
             textsIn(
                 Picture::ofSelection(scenes, {nodeNamed(scenes.after->graph, "weights3")}).bytes(PictureFormat::Svg)),
-            (QStringList{"softmax", " weights3", "f32[8,8]"}));
+            (QStringList{"softmax", "weights3", "f32[8,8]", "-1"}));
         QVERIFY_THROWS_EXCEPTION(Error, pair.save("picture.bmp"));
     }
 

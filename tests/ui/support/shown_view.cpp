@@ -7,11 +7,13 @@
 
 namespace fuselens::testing {
 
-ShownView::ShownView(Graph graph, const std::string& passes, std::size_t position)
+ShownView::ShownView(Graph graph, const std::string& passes, std::size_t position, Opening opening)
     : cursor(traceOfPasses(std::move(graph), passes))
 {
     view.resize(1000, 700);
     view.setAnimated(false);
+    if (opening == Opening::Flat)
+        view.setOptions({});
     view.show();
     seek(position);
 }
@@ -47,7 +49,7 @@ bool ShownView::sees(NodeId node, ui::Sides side) const
 QColor ShownView::fillOf(NodeId node, ui::Sides side) const
 {
     const QRectF rect = view.rectInPane(node, side);
-    const QPointF spot(rect.left() + rect.width() * 0.075, rect.center().y());
+    const QPointF spot(rect.left() + rect.width() * 0.03, rect.top() + rect.height() * 0.7);
     return view.pane(side)->grab().toImage().pixelColor(spot.toPoint());
 }
 

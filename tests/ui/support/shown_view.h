@@ -7,7 +7,10 @@ namespace fuselens::testing {
 
 /// A GraphView on screen, with a Trace in it. The mouse works on the pane of the graph after.
 struct ShownView {
-    explicit ShownView(Graph graph, const std::string& passes = "", std::size_t position = 0);
+    enum class Opening : std::uint8_t { Flat, AsUsual };
+
+    explicit ShownView(Graph graph, const std::string& passes = "", std::size_t position = 0,
+                       Opening opening = Opening::Flat);
 
     /// Waits until the view is drawn.
     void settle() const;
