@@ -5,6 +5,7 @@
 #include "ui/accuracy/install.h"
 #include "ui/canvas/graph_view.h"
 #include "ui/debugging/install.h"
+#include "ui/document/passes.h"
 #include "ui/editing/install.h"
 #include "ui/explore/install.h"
 #include "ui/export/install.h"
@@ -14,6 +15,7 @@
 #include "ui/pipeline/install.h"
 #include "ui/plots/install.h"
 #include "ui/problems/install.h"
+#include "ui/summary/install.h"
 #include "ui/theme/theme.h"
 #include "ui/values/install.h"
 #include "ui/window/canvas_link.h"
@@ -101,10 +103,10 @@ int takeScreenshot(MainWindow& window, std::optional<std::size_t> step, const st
 std::span<const MainWindow::Feature> allFeatures()
 {
     // In the order of their places in the menus and on the toolbar.
-    static constexpr std::array features{installOpening, installPipeline, installCanvas,    installInspector,
-                                         installPlots,   installProblems, installEditing,   installWorkspace,
-                                         installValues,  installFusion,   installDebugging, installAccuracy,
-                                         installExplore, installExport,   installLessons};
+    static constexpr std::array features{installOpening,   installPipeline, installCanvas,   installSummary,
+                                         installInspector, installPlots,    installProblems, installEditing,
+                                         installWorkspace, installValues,   installFusion,   installDebugging,
+                                         installAccuracy,  installExplore,  installExport,   installLessons};
     return features;
 }
 
@@ -133,6 +135,8 @@ int launch(int argc, char** argv, const trace::Request& request, std::optional<s
     window.show();
     if (!request.paths.empty() || request.pasted)
         window.open(request, step ? landAt(*step) : Landing());
+    if (request.paths.size() == 2 && !step)
+        Passes::of(window.document()).selectOnceOpen();
     if (!screenshot.empty())
         return takeScreenshot(window, step, screenshot);
     window.findChild<Recovery*>()->offer();

@@ -1,4 +1,5 @@
 #include "app/commands/commands.h"
+#include "app/kinds.h"
 #include "app/leftovers.h"
 #include "app/reports.h"
 #include "app/terminal.h"
@@ -60,8 +61,9 @@ Json stepsJson(const trace::Trace& trace, const Checks& checks)
     return steps;
 }
 
-void printRunJson(const trace::Trace& trace, const Checks& checks, Json diagnostics)
+void printRunJson(const std::shared_ptr<const trace::Trace>& shared, const Checks& checks, Json diagnostics)
 {
+    const trace::Trace& trace = *shared;
     Json remarks = Json::array();
     Json failures = Json::array();
     for (const trace::StageRun& run : trace.runs()) {
@@ -85,6 +87,7 @@ void printRunJson(const trace::Trace& trace, const Checks& checks, Json diagnost
     };
     Json report{{"before", side(trace.input(), 0)}, {"after", side(trace.output(), trace.stepCount())}};
     report["steps"] = stepsJson(trace, checks);
+    report["kinds"] = kindsJson(shared);
     report["remarks"] = std::move(remarks);
     report["diagnostics"] = std::move(diagnostics);
     report["failures"] = std::move(failures);
@@ -106,8 +109,10 @@ void printChecks(const trace::Trace& trace, const Checks& checks)
     printLine(fmt::format("Same values in {} of {}", same, counted(checks.size(), "Step")));
 }
 
-void printRunText(const trace::Trace& trace, const Checks& checks, const Json& diagnostics, bool verbose)
+void printRunText(const std::shared_ptr<const trace::Trace>& shared, const Checks& checks, const Json& diagnostics,
+                  bool verbose)
 {
+    const trace::Trace& trace = *shared;
     for (const trace::StageRun& run : trace.runs()) {
         std::string line = fmt::format("{:<16} ", run.stage.name);
         line += run.stepCount() == 0 ? "no change"
@@ -116,6 +121,7 @@ void printRunText(const trace::Trace& trace, const Checks& checks, const Json& d
         if (!run.remarks.empty())
             line += ", " + counted(run.remarks.size(), "remark");
         printLine(run.failure.empty() ? line : line + "; failed: " + run.failure);
+        printKinds(shared, static_cast<std::size_t>(&run - trace.runs().data()), checks);
         if (!verbose)
             continue;
         for (std::size_t index = run.begin; index < run.end; ++index)
@@ -164,9 +170,9 @@ Exit runPasses(const Invocation& call)
         || std::ranges::any_of(checks, &eval::Comparison::different)
         || std::ranges::any_of(trace->runs(), [](const trace::StageRun& run) { return !run.failure.empty(); });
     if (call.json())
-        printRunJson(*trace, checks, std::move(diagnostics));
+        printRunJson(trace, checks, std::move(diagnostics));
     else if (call.value("output") != "-")
-        printRunText(*trace, checks, diagnostics, call.has("verbose"));
+        printRunText(trace, checks, diagnostics, call.has("verbose"));
 
     if (found)
         return Exit::Finding;

@@ -1,5 +1,7 @@
 #include "core/analysis/matching/likeness.h"
 #include "core/base/wording.h"
+#include "core/diff/alteration.h"
+#include "core/diff/headline.h"
 #include "core/diff/rewrites.h"
 #include "core/ir/names.h"
 #include "core/ops/call.h"
@@ -27,7 +29,7 @@ std::string shortText(const Graph& graph, const Node& node, const Attribute& att
 {
     constexpr std::size_t longest = 60;
     const std::string text =
-        toString(attribute, [&](std::uint32_t slot) { return graph.value(node.operands[slot]).name; });
+        toString(attribute, [&](std::uint32_t slot) { return shortName(graph.value(node.operands[slot]).name); });
     return text.size() <= longest ? text : text.substr(0, text.find_last_of(" ,", longest) + 1) + "…";
 }
 
@@ -78,9 +80,14 @@ void describeArguments(const Difference& difference, NodeId id, std::vector<std:
             parts.push_back(fmt::format("{}: {} dropped", name, was));
         } else if (analysis::compareArguments(argument.value, *other).any() || !readSame(argument.value, *other)) {
             const std::string is = shortText(difference.after, newNode, *other);
-            if (!name.empty())
-                parts.push_back(is == was ? fmt::format("{}: other data", name)
-                                          : fmt::format("{}: {} → {}", name, was, is));
+            if (name.empty())
+                continue;
+            if (is != was)
+                parts.push_back(fmt::format("{}: {} → {}", name, was, is));
+            else if (other->asTensor() != nullptr)
+                parts.push_back(fmt::format("{}: the elements differ", name));
+            else
+                parts.push_back(fmt::format("{} now comes from another node", is));
         }
     }
     for (const Argument& argument : now) {
@@ -89,31 +96,6 @@ void describeArguments(const Difference& difference, NodeId id, std::vector<std:
                                         shortText(difference.after, newNode, argument.value)));
         }
     }
-}
-
-/// The outermost calls among `nodes`; where there is none, the data.
-std::vector<NodeId> principals(const Graph& graph, const std::vector<NodeId>& nodes)
-{
-    const std::unordered_set<NodeId> all(nodes.begin(), nodes.end());
-    std::vector<NodeId> outer;
-    std::ranges::copy_if(nodes, std::back_inserter(outer), [&](NodeId id) { return !all.contains(graph.parent(id)); });
-    const auto isLeaf = [&](NodeId id) { return analysis::isLeaf(graph.node(id)); };
-    if (!std::ranges::all_of(outer, isLeaf))
-        std::erase_if(outer, isLeaf);
-    return outer;
-}
-
-std::vector<std::string> namesOf(const Graph& graph, const std::vector<NodeId>& nodes)
-{
-    std::vector<std::string> names;
-    for (const NodeId id : principals(graph, nodes))
-        names.push_back(nameOf(graph, id));
-    return names;
-}
-
-std::string titleOf(const std::vector<std::string>& names)
-{
-    return names.size() == 1 ? names.front() : fmt::format("{} + {}", names.front(), names.size() - 1);
 }
 
 /// The fractional numbers that the removed nodes took and that nothing in the Rewrite takes now. A forgotten epsilon
@@ -141,65 +123,12 @@ std::vector<std::string> lostNumbers(const Difference& difference, const Rewrite
             const double number = argument.value.asNumber().value_or(0);
             if (number != 0 && number != 1 && !surviving.contains(static_cast<float>(number))
                 && !surviving.contains(static_cast<float>(1 / number))) {
-                lost.push_back(
-                    fmt::format("{}={} of {}", argument.name.view(), floatText(number), nameOf(difference.before, id)));
+                lost.push_back(fmt::format("{}={} of {}", argument.name.view(), floatText(number),
+                                           shortName(nameOf(difference.before, id))));
             }
         }
     }
     return lost;
-}
-
-void addHeadline(const Difference& difference, const Rewrite& rewrite, Step& step)
-{
-    using Kind = Rewrite::Kind;
-    const Kind kind = kindOf(difference, rewrite);
-    std::vector<NodeId> from = rewrite.removed;
-    std::vector<NodeId> to = rewrite.added;
-    for (const NodeId id : rewrite.changed) {
-        const analysis::Changes changes = difference.matching.changesOf(id);
-        if ((kind == Kind::Fusion || kind == Kind::Decomposition) && (changes.op || changes.result || changes.weight)) {
-            from.insert(from.begin(), difference.matching.beforeOf(id));
-            to.push_back(id);
-        }
-    }
-    const std::vector<std::string> old = namesOf(difference.before, from);
-    const std::vector<std::string> now = namesOf(difference.after, to);
-    const auto say = [&](std::string_view verb, const std::vector<std::string>& subjects, std::string_view sequel) {
-        step.title = fmt::format("{} {}", verb, titleOf(subjects));
-        return fmt::format(fmt::runtime(sequel), listed(subjects, 4), listed(now, 4));
-    };
-    switch (kind) {
-    case Kind::Fusion:
-        if (const auto folded = namesOf(difference.before, rewrite.removed); folded.size() < old.size())
-            step.summary = say("fold", folded, "Folded {} into {}.");
-        else
-            step.summary = say("fuse", old, "Fused {} into {}.");
-        break;
-    case Kind::Decomposition:
-        step.summary = say("split", old, "Split {} into {}.");
-        break;
-    case Kind::Replacement:
-        if (old == now && !rewrite.removed.empty() && !rewrite.added.empty()
-            && difference.matching.afterOf(difference.before.blockOf(rewrite.removed.front()))
-                != difference.after.blockOf(rewrite.added.front()))
-            step.summary = say("move", old, "Moved {} to another block.");
-        else
-            step.summary = say("replace", old, "Replaced {} with {}.");
-        break;
-    case Kind::Removal:
-        step.summary = say("remove", old, "Removed {}.");
-        break;
-    case Kind::Insertion:
-        step.summary = say("add", now, "Added {}.");
-        break;
-    case Kind::Change:
-        step.summary = say("change", namesOf(difference.after, rewrite.changed), "Changed {}.");
-        break;
-    case Kind::Reordering:
-        step.summary = say("move", namesOf(difference.after, rewrite.moved.empty() ? rewrite.changed : rewrite.moved),
-                           "Moved {}.");
-        break;
-    }
 }
 
 } // namespace
@@ -212,8 +141,8 @@ std::string describeChange(const Difference& difference, NodeId after)
     const analysis::Changes changes = difference.matching.changesOf(after);
     std::vector<std::string> parts;
     if (changes.op) {
-        const std::string was = ops::operatorName(difference.before, before);
-        const std::string is = ops::operatorName(difference.after, after);
+        const std::string was = operatorWord(difference.before, before);
+        const std::string is = operatorWord(difference.after, after);
         parts.push_back(was != is ? was + " → " + is : old.op.str() + " → " + now.op.str());
     }
     if (changes.attribute || changes.operand || changes.weight)
@@ -224,7 +153,7 @@ std::string describeChange(const Difference& difference, NodeId after)
         if (contradicts(was.type, is.type))
             parts.push_back(fmt::format("type: {} → {}", toString(was.type), toString(is.type)));
         if (difference.matching.afterOf(old.results[i]) != now.results[i])
-            parts.push_back(fmt::format("result: {} → {}", was.name, is.name));
+            parts.push_back(fmt::format("result: {} → {}", shortName(was.name), shortName(is.name)));
     }
     if (changes.order)
         parts.emplace_back(now.kind == NodeKind::Input ? "another place among the inputs"
@@ -234,20 +163,23 @@ std::string describeChange(const Difference& difference, NodeId after)
 
 Step describe(const Difference& difference, const Rewrite& rewrite)
 {
-    if (rewrite.removed.empty() && rewrite.added.empty() && rewrite.changed.empty() && rewrite.moved.empty())
-        return {.title = "names only", .summary = "Only names and annotations changed."};
-    Step step;
-    addHeadline(difference, rewrite, step);
+    Headline headline = headlineOf(difference, rewrite);
+    Step step{.title = std::move(headline.title), .summary = std::move(headline.sentence)};
+    NodeId chief;
     for (const NodeId id : rewrite.changed) {
-        if (step.details.size() < mostDetails)
-            step.details.push_back({nameOf(difference.after, id), describeChange(difference, id)});
+        if (step.details.size() == mostDetails)
+            break;
+        step.details.push_back({nameOf(difference.after, id), describeChange(difference, id)});
+        if (!chief && (isQuietTitle(step.title) || alterationOf(difference, id).matters()))
+            chief = id;
     }
     const std::vector<std::string> lost =
         rewrite.added.empty() ? std::vector<std::string>() : lostNumbers(difference, rewrite);
     if (!lost.empty())
         step.why = fmt::format("No new node takes {}.", listed(lost, 3));
-    else if (!step.details.empty())
-        step.why = fmt::format("In {}, {}.", step.details.front().label, step.details.front().text);
+    else if (chief)
+        step.why =
+            fmt::format("In {}, {}.", shortName(nameOf(difference.after, chief)), describeChange(difference, chief));
     return step;
 }
 

@@ -1,189 +1,17 @@
 #include "core/diff/rewrites.h"
 
 #include "core/analysis/matching/likeness.h"
-#include "core/ir/traversal.h"
+#include "core/diff/alteration.h"
+#include "core/diff/splitter.h"
+#include "core/ir/dialect.h"
+#include "core/ops/call.h"
 
 #include <algorithm>
-#include <numeric>
-#include <unordered_map>
 #include <unordered_set>
 
 namespace fuselens::trace {
 
 namespace {
-
-/// Joins the nodes that differ into connected sets. A member is a node of the later graph, or a removed one.
-class Splitter {
-public:
-    explicit Splitter(const Difference& difference)
-        : before_(difference.before), after_(difference.after), matching_(difference.matching),
-          parent_(after_.nodeCapacity() + before_.nodeCapacity()), place_(parent_.size())
-    {
-        std::iota(parent_.begin(), parent_.end(), 0);
-        assignPlaces();
-        for (const NodeId id : matching_.removed())
-            joinBefore(id);
-        for (const auto* list : {&matching_.added(), &matching_.changed()}) {
-            for (const NodeId id : *list)
-                joinAfter(id);
-        }
-        for (const NodeId id : matching_.changed())
-            joinBefore(matching_.beforeOf(id));
-        attachLeaves();
-    }
-
-    std::vector<Rewrite> rewrites()
-    {
-        std::unordered_map<Member, Rewrite> sets;
-        for (const NodeId id : matching_.removed())
-            sets[find(memberBefore(id))].removed.push_back(id);
-        for (const NodeId id : matching_.added())
-            sets[find(id.index)].added.push_back(id);
-        for (const NodeId id : matching_.changed())
-            sets[find(id.index)].changed.push_back(id);
-        std::vector<Member> order;
-        order.reserve(sets.size());
-        for (const auto& set : sets)
-            order.push_back(set.first);
-        std::ranges::sort(order, [&](Member a, Member b) { return comesEarlier(a, b); });
-
-        std::vector<Rewrite> all;
-        all.reserve(order.size());
-        for (const Member root : order)
-            all.push_back(std::move(sets[root]));
-        return all;
-    }
-
-private:
-    using Member = std::size_t;
-
-    Member memberBefore(NodeId id) const
-    {
-        const NodeId counterpart = matching_.afterOf(id);
-        return counterpart ? counterpart.index : after_.nodeCapacity() + id.index;
-    }
-    bool differsAfter(NodeId id) const { return id && (!matching_.beforeOf(id) || matching_.changesOf(id).any()); }
-    bool differsBefore(NodeId id) const
-    {
-        return id && (!matching_.afterOf(id) || differsAfter(matching_.afterOf(id)));
-    }
-    static bool isData(const Graph& graph, NodeId id)
-    {
-        return analysis::isLeaf(graph.node(id)) && graph.node(id).bodies.empty();
-    }
-
-    /// A removed node takes the place of the last paired node ahead of it.
-    void assignPlaces()
-    {
-        std::size_t place = 0;
-        for (const NodeId id : allNodes(after_))
-            place_[id.index] = ++place;
-        place = 0;
-        for (const NodeId id : allNodes(before_)) {
-            if (matching_.afterOf(id))
-                place = place_[memberBefore(id)];
-            else
-                place_[memberBefore(id)] = place;
-        }
-    }
-
-    Member find(Member member)
-    {
-        while (parent_[member] != member)
-            member = parent_[member] = parent_[parent_[member]];
-        return member;
-    }
-
-    bool comesEarlier(Member a, Member b) const { return std::pair(place_[a], a) < std::pair(place_[b], b); }
-
-    /// A set's root is its earliest member.
-    void join(Member a, Member b)
-    {
-        a = find(a);
-        b = find(b);
-        (comesEarlier(a, b) ? parent_[b] = a : parent_[a] = b);
-    }
-
-    /// A value that both graphs have is a border, unless its producer changed hands.
-    void joinBefore(NodeId id)
-    {
-        const Member member = memberBefore(id);
-        if (!matching_.afterOf(before_.blockOf(id)))
-            join(member, memberBefore(before_.parent(id)));
-        for (const ValueId operand : before_.node(id).operands) {
-            const NodeId producer = before_.producer(operand);
-            if (!differsBefore(producer) || isData(before_, producer))
-                continue;
-            if (!matching_.afterOf(operand) || isAbsorbedBy(id, producer))
-                join(member, memberBefore(producer));
-        }
-    }
-
-    /// Whether a removed node followed one that stayed with other content, as a batch norm follows its convolution.
-    bool isAbsorbedBy(NodeId id, NodeId producer) const
-    {
-        const NodeId counterpart = matching_.afterOf(producer);
-        return counterpart && !matching_.afterOf(id) && matching_.changesOf(counterpart).any()
-            && std::ranges::all_of(before_.node(producer).results,
-                                   [&](ValueId result) { return before_.useCount(result) <= 1; });
-    }
-
-    void joinAfter(NodeId id)
-    {
-        if (!matching_.beforeOf(after_.blockOf(id)))
-            join(id.index, after_.parent(id).index);
-        const Node& node = after_.node(id);
-        for (const ValueId operand : node.operands) {
-            const NodeId producer = after_.producer(operand);
-            if (differsAfter(producer) && !isData(after_, producer) && !matching_.beforeOf(operand))
-                join(id.index, producer.index);
-        }
-        for (const ValueId result : node.results) {
-            const ValueId counterpart = matching_.beforeOf(result);
-            if (const NodeId giver = counterpart ? before_.producer(counterpart) : NodeId())
-                join(id.index, memberBefore(giver));
-        }
-    }
-
-    /// Data that is new or changed goes with the first set that reads it, and data that is gone with the last.
-    void attachLeaves()
-    {
-        const auto attach = [&](Member leaf, const std::vector<Member>& readers, bool toFirst) {
-            const auto earlier = [&](Member a, Member b) { return comesEarlier(find(a), find(b)); };
-            if (readers.empty())
-                return;
-            const Member reader = find(toFirst ? *std::ranges::min_element(readers, earlier)
-                                               : *std::ranges::max_element(readers, earlier));
-            parent_[find(leaf)] = reader;
-        };
-        for (const NodeId id : allNodes(after_)) {
-            if (!differsAfter(id) || !isData(after_, id) || !matching_.beforeOf(after_.blockOf(id)))
-                continue;
-            std::vector<Member> readers;
-            for (const NodeId user : usersOf(after_, id)) {
-                if (differsAfter(user))
-                    readers.push_back(user.index);
-            }
-            attach(id.index, readers, true);
-        }
-        for (const NodeId id : matching_.removed()) {
-            if (!isData(before_, id) || !matching_.afterOf(before_.blockOf(id)))
-                continue;
-            std::vector<Member> readers;
-            for (const NodeId user : usersOf(before_, id)) {
-                if (differsBefore(user))
-                    readers.push_back(memberBefore(user));
-            }
-            attach(memberBefore(id), readers, false);
-        }
-    }
-
-    const Graph& before_;
-    const Graph& after_;
-    const analysis::Matching& matching_;
-    std::vector<Member> parent_;
-    std::vector<std::size_t> place_;
-};
 
 std::vector<NodeId> movedCalls(const Difference& difference)
 {
@@ -203,13 +31,64 @@ std::size_t outerCalls(const Graph& graph, const std::vector<NodeId>& nodes, con
         nodes, [&](NodeId id) { return graph.node(id).kind == NodeKind::Call && isPaired(graph.blockOf(id)); }));
 }
 
+/// Whether the calls that were removed came back, with the same operator, at another place.
+bool comesBackElsewhere(const Difference& difference, const Rewrite& rewrite)
+{
+    const auto& [before, after, matching] = difference;
+    std::unordered_set<std::size_t> operators;
+    std::unordered_set<ValueId> read;
+    BlockId block;
+    for (const NodeId id : rewrite.removed) {
+        const Node& node = before.node(id);
+        if (node.kind != NodeKind::Call || !matching.afterOf(before.blockOf(id)))
+            continue;
+        operators.insert(analysis::operatorKey(node));
+        block = matching.afterOf(before.blockOf(id));
+        if (!node.operands.empty())
+            read.insert(matching.afterOf(node.operands.front()));
+    }
+    return operators.size() == 1 && std::ranges::all_of(rewrite.added, [&](NodeId id) {
+               const Node& node = after.node(id);
+               if (node.kind != NodeKind::Call || !matching.beforeOf(after.blockOf(id)))
+                   return true;
+               return operators.contains(analysis::operatorKey(node))
+                   && (after.blockOf(id) != block
+                       || (!node.operands.empty() && matching.beforeOf(node.operands.front())
+                           && !read.contains(node.operands.front())));
+           });
+}
+
 } // namespace
+
+NodeId movedOperator(const Difference& difference, const Rewrite& rewrite)
+{
+    const auto& [before, after, matching] = difference;
+    NodeId mover;
+    for (const NodeId id : rewrite.changed) {
+        const Node& node = after.node(id);
+        if (!matching.changesOf(id).operand || node.kind != NodeKind::Call || !node.result())
+            continue;
+        const Alteration alteration = alterationOf(difference, id);
+        const ValueId old = matching.beforeOf(node.result());
+        const auto isNewUse = [&](Use use) {
+            const NodeId user = matching.beforeOf(use.user);
+            return user && std::ranges::count(before.node(user).operands, old) == 0;
+        };
+        if (alteration.content || !alteration.wiring || !std::ranges::any_of(after.uses(node.result()), isNewUse))
+            continue;
+        // Of two that change places, it is the view or the cast that compilers move.
+        const ops::Call call = ops::bind(after, id);
+        if (!mover || call.family() == ops::Family::Layout || call.is("cast"))
+            mover = id;
+    }
+    return mover;
+}
 
 std::vector<Rewrite> splitIntoRewrites(const Difference& difference)
 {
     std::vector<Rewrite> rewrites;
     if (!difference.matching.same())
-        rewrites = Splitter(difference).rewrites();
+        rewrites = connectedRewrites(difference);
     // A move that puts a node ahead of its operand belongs with that node.
     std::unordered_set<NodeId> claimed;
     for (Rewrite& rewrite : rewrites) {
@@ -229,6 +108,27 @@ std::vector<Rewrite> splitIntoRewrites(const Difference& difference)
     if (!moved.empty())
         rewrites.insert(rewrites.begin(), Rewrite{.moved = std::move(moved)});
     return rewrites;
+}
+
+std::vector<std::pair<std::string, std::string>> renamedOutputs(const Difference& difference)
+{
+    const auto& [before, after, matching] = difference;
+    if (!traitsOf(after).namesOutputs || !before.output() || !after.output())
+        return {};
+    const auto namesIn = [](const Graph& graph) {
+        std::vector<std::string> names;
+        for (const ValueId value : graph.node(graph.output()).operands)
+            names.push_back(graph.value(value).name);
+        return names;
+    };
+    const std::vector<std::string> old = namesIn(before), now = namesIn(after);
+    const std::unordered_set<std::string> lasting(now.begin(), now.end());
+    std::vector<std::pair<std::string, std::string>> renamed;
+    for (std::size_t i = 0; old.size() == now.size() && i < old.size(); ++i) {
+        if (!lasting.contains(old[i]))
+            renamed.emplace_back(old[i], now[i]);
+    }
+    return renamed;
 }
 
 Rewrite wholeRewrite(const Difference& difference)
@@ -251,7 +151,9 @@ Rewrite::Kind kindOf(const Difference& difference, const Rewrite& rewrite)
     if (rewrite.removed.empty() && rewrite.added.empty() && std::ranges::all_of(rewrite.changed, onlyMoved))
         return Kind::Reordering;
     if (from == 0 && to == 0 && !rewrite.changed.empty())
-        return Kind::Change;
+        return movedOperator(difference, rewrite) ? Kind::Move : Kind::Change;
+    if (from > 0 && to > 0 && comesBackElsewhere(difference, rewrite))
+        return Kind::Move;
 
     // A call that stayed under its name with another operator or result stands on both sides.
     const bool onlyGone = to == 0;
@@ -278,7 +180,7 @@ Rewrite::Kind kindOf(const Difference& difference, const Rewrite& rewrite)
 std::string_view nameOf(Rewrite::Kind kind)
 {
     constexpr std::string_view names[] = {"fusion",    "decomposition", "replacement", "removal",
-                                          "insertion", "change",        "reordering"};
+                                          "insertion", "change",        "reordering",  "move"};
     return names[static_cast<std::size_t>(kind)];
 }
 

@@ -26,6 +26,7 @@ struct Rewrite {
         Insertion,
         Change,     ///< Nodes stayed, with another operator, argument or type.
         Reordering, ///< Nodes only moved.
+        Move,       ///< An operator went past others, or into another block.
     };
 
     std::vector<NodeId> removed{}; ///< Of the earlier graph.
@@ -35,7 +36,7 @@ struct Rewrite {
 };
 
 /// In an order in which they can be made one at a time: the moves, then the rest from the top of the graph down.
-/// A constant or weight that several share joins none of them together.
+/// A constant or weight that several share joins none of them together, nor does a tensor that several fusions read.
 std::vector<Rewrite> splitIntoRewrites(const Difference& difference);
 /// All of the Difference as one.
 Rewrite wholeRewrite(const Difference& difference);
@@ -44,7 +45,14 @@ Rewrite::Kind kindOf(const Difference& difference, const Rewrite& rewrite);
 /// "fusion", "decomposition" and so on.
 std::string_view nameOf(Rewrite::Kind kind);
 
-/// A Step with the Rewrite's title, sentences and details, and neither nodes nor Edits.
+/// The changed node of the later graph that has both other operands and other users; no id if there is none.
+NodeId movedOperator(const Difference& difference, const Rewrite& rewrite);
+
+/// The outputs that callers know by name and that have another: each as it was, and as it is.
+std::vector<std::pair<std::string, std::string>> renamedOutputs(const Difference& difference);
+
+/// A Step with the Rewrite's title, sentences and details, and neither nodes nor Edits. Like rewrites get the same
+/// title.
 Step describe(const Difference& difference, const Rewrite& rewrite);
 /// What changed at a node of the later graph: "eps: 1e-05 → 0.001".
 std::string describeChange(const Difference& difference, NodeId after);

@@ -23,7 +23,7 @@ struct Excerpt {
         std::optional<ops::Ints> strides{};
     };
 
-    std::array<Graph, 2> graphs; ///< Input `i` is their value `i`.
+    std::array<Graph, 2> graphs{Graph(GraphInfo{}), Graph(GraphInfo{})}; ///< Input `i` is their value `i`.
     std::vector<Input> inputs;
     std::vector<Region::Probe> probes;
     std::vector<std::size_t> probeInRegion; ///< For each of `probes`, since those that cannot differ are left out.

@@ -20,6 +20,11 @@ void GraphView::present(std::shared_ptr<const trace::Trace> trace, const trace::
         controller_->present(trace::Cursor(std::move(trace), cursor.position()));
 }
 
+void GraphView::presentStage(const trace::Cursor& cursor, std::size_t stage)
+{
+    controller_->present(cursor, stage);
+}
+
 void GraphView::clear()
 {
     setValuePills({});

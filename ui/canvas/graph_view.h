@@ -30,6 +30,8 @@ public:
     /// Shows the Step that ends at the cursor, and brings it into view; at position 0, the one graph. Call it after
     /// every move, and whenever the Trace is replaced: if that has the same source, the view keeps its place.
     void present(std::shared_ptr<const trace::Trace> trace, const trace::Cursor& cursor);
+    /// Shows all of a stage that ends at the cursor: its input beside its output.
+    void presentStage(const trace::Cursor& cursor, std::size_t stage);
     /// Forgets the graph and the place in it. Call it before presenting another file.
     void clear();
 

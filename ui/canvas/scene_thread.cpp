@@ -1,5 +1,7 @@
 #include "ui/canvas/scene_thread.h"
 
+#include "ui/canvas/alignment.h"
+
 namespace fuselens::ui {
 
 SceneThread::~SceneThread()
@@ -7,11 +9,11 @@ SceneThread::~SceneThread()
     cancel();
 }
 
-void SceneThread::start(SceneRequest request)
+void SceneThread::start(SceneRequest request, std::optional<std::size_t> stage)
 {
     progress_ = {};
     busy_ = true;
-    pool_.send([this, request = std::make_shared<SceneRequest>(std::move(request)), progress = progress_] {
+    pool_.send([this, stage, request = std::make_shared<SceneRequest>(std::move(request)), progress = progress_] {
         const auto report = [&](auto signal) {
             pool_.reply([this, progress, signal] {
                 if (progress.cancelled())
@@ -23,9 +25,11 @@ void SceneThread::start(SceneRequest request)
         try {
             if (!maker_)
                 maker_ = std::make_unique<SceneMaker>();
-            report([this, scenes = std::make_shared<const Scenes>(maker_->make(*request, progress))] {
-                emit made(scenes);
-            });
+            Scenes drawn =
+                stage ? scenesOfStage(*maker_, *request, *stage, progress) : maker_->make(*request, progress);
+            if (!stage)
+                bringTogether(drawn);
+            report([this, scenes = std::make_shared<const Scenes>(std::move(drawn))] { emit made(scenes); });
         } catch (const Cancelled&) {
             // Whoever cancelled is no longer waiting.
         } catch (const std::exception& error) {

@@ -18,8 +18,8 @@ public:
     bool isBusy() const { return busy_; }
     double fraction() const { return progress_.fraction(); }
 
-    /// Only while it is not busy.
-    void start(SceneRequest request);
+    /// Only while it is not busy. With a stage, which ends at the cursor, the scenes are of all of it.
+    void start(SceneRequest request, std::optional<std::size_t> stage = std::nullopt);
     /// Nothing more is heard of the request in hand, and another may be started at once.
     void cancel();
     /// Cancels, and lets go of every drawing.

@@ -95,6 +95,7 @@ GraphView::Controller::Controller(GraphView& owner)
     connect(status_, &StatusCard::cancelRequested, this,
             [giveUp] { giveUp("The layout was cancelled, so the picture is out of date."); });
     connect(status_, &StatusCard::retryRequested, this, [this] { ask(sent_); });
+    connect(&viewpoint, &Viewpoint::moved, this, &Controller::align);
     connect(&viewpoint, &Viewpoint::settled, this, &Controller::announceIfDrawn);
     connect(breadcrumb_, &Breadcrumb::blockChosen, this, [this](BlockId block) {
         noteStop();
@@ -113,13 +114,25 @@ GraphView::Controller::~Controller()
     delete strip_;
 }
 
-void GraphView::Controller::present(const trace::Cursor& at)
+void GraphView::Controller::present(const trace::Cursor& at, std::optional<std::size_t> whole)
 {
-    if (cursor && cursor->sharedTrace() == at.sharedTrace() && cursor->position() == at.position())
+    const bool otherStage = std::exchange(stage_, whole) != whole;
+    if (!otherStage && cursor && cursor->sharedTrace() == at.sharedTrace() && cursor->position() == at.position())
         return;
-    const bool moved = !cursor || cursor->position() != at.position();
+    const bool moved = otherStage || !cursor || cursor->position() != at.position();
     cursor = at;
-    ask({.followStep = moved});
+    ask({.followStep = moved, .open = otherStage});
+}
+
+void GraphView::Controller::align()
+{
+    if (alignment_)
+        before->setScene(scenes->before, alignment_->shiftAt(viewpoint.camera().centre));
+}
+
+QRectF GraphView::Controller::fromBefore(const QRectF& area) const
+{
+    return area.translated(alignment_ ? alignment_->shiftOf(area.center()) : scenes->beforeShift);
 }
 
 void GraphView::Controller::clear()
@@ -127,6 +140,8 @@ void GraphView::Controller::clear()
     thread_.forget();
     waiting_.reset();
     cursor.reset();
+    stage_.reset();
+    alignment_.reset();
     options = {.direction = options.direction,
                .collapse = {Collapse::Mode::Automatic, {}, options.collapse.foldRepeats}};
     selection.clear();
@@ -168,7 +183,7 @@ void GraphView::Controller::send()
 {
     sent_ = *std::exchange(waiting_, std::nullopt);
     sentOptions_ = options;
-    thread_.start({*cursor, options, sent_.followStep, sent_.reveal, sent_.collapseAround});
+    thread_.start({*cursor, options, sent_.followStep, sent_.reveal, sent_.collapseAround}, sentStage_ = stage_);
     status_->beginWork([this] { return thread_.fraction(); });
 }
 
@@ -179,12 +194,16 @@ void GraphView::Controller::receive(std::shared_ptr<const Scenes> made)
         options = scenes->options;
     if (!earlier || earlier->main()->folding != scenes->main()->folding)
         aside_ = {};
+    alignment_.reset();
+    if (sentStage_ && scenes->before && scenes->after)
+        alignment_.emplace(*scenes->before, *scenes->after);
     before->setScene(scenes->before, scenes->beforeShift);
     after->setScene(scenes->after);
     breadcrumb_->describe(scenes.get());
     status_->endWork(scenes->notice);
     arrangePanes();
     moveCamera(earlier.get(), sent_);
+    align();
     if (earlier && earlier->trace != scenes->trace)
         thread_.dispose(std::move(earlier));
     if (waiting_)
@@ -210,7 +229,8 @@ void GraphView::Controller::moveCamera(const Scenes* earlier, const Framing& fra
         viewpoint.shift(drift);
         if (viewpoint.isAnimated() && framing.rearrange)
             activePane().transition().rearrange(earlier->main(), drift);
-        else if (viewpoint.isAnimated() && scenes->before && scenes->after && scenes->position == earlier->position + 1)
+        else if (viewpoint.isAnimated() && !alignment_ && scenes->before && scenes->after
+                 && scenes->position == earlier->position + 1)
             after->transition().merge(scenes->before, scenes->beforeShift);
     } else {
         viewpoint.open(scene);
@@ -218,6 +238,17 @@ void GraphView::Controller::moveCamera(const Scenes* earlier, const Framing& fra
             viewpoint.bringIntoView(error, error, false);
     }
 
+    if (alignment_ && !framing.reveal) {
+        QRectF first;
+        for (const BoxKey key : scene.stepBoxes) {
+            if (const QRectF rect = scene.rectOf(key);
+                first.isNull() || rect.top() + rect.left() / 8 < first.top() + first.left() / 8)
+                first = rect;
+        }
+        if (framing.followStep && !first.isNull())
+            viewpoint.bringIntoView(first, first, false);
+        return;
+    }
     const QRectF area = framing.reveal ? areaOf({framing.reveal}) : framing.followStep ? scenes->stepArea() : QRectF();
     if (area.isNull())
         return;
@@ -239,8 +270,9 @@ void GraphView::Controller::arrangePanes()
     frame_->setDirection(topDown ? QBoxLayout::LeftToRight : QBoxLayout::TopToBottom);
     divider_->setMinimumSize(1, 1);
     divider_->setMaximumSize(topDown ? 1 : QWIDGETSIZE_MAX, topDown ? QWIDGETSIZE_MAX : 1);
-    before->setHeading("BEFORE");
-    after->setHeading(scenes && scenes->position > 0 ? "AFTER" : "");
+    const QString whole = alignment_ ? " THE PASS" : "";
+    before->setHeading("BEFORE" + whole);
+    after->setHeading(scenes && scenes->position > 0 ? "AFTER" + whole : "");
     before->setShowsLegend(!showsAfter);
     after->setShowsLegend(true);
     before->setVisible(showsBefore);

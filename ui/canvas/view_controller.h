@@ -1,5 +1,6 @@
 #pragma once
 
+#include "ui/canvas/alignment.h"
 #include "ui/canvas/graph_view.h"
 #include "ui/canvas/pane.h"
 #include "ui/canvas/scene_thread.h"
@@ -34,7 +35,7 @@ public:
     explicit Controller(GraphView& owner);
     ~Controller() override;
 
-    void present(const trace::Cursor& at);
+    void present(const trace::Cursor& at, std::optional<std::size_t> whole = std::nullopt);
     void clear();
     void ask(Framing framing);
     void change(ViewOptions wanted, Framing framing);
@@ -47,6 +48,8 @@ public:
     void select(std::vector<NodeId> nodes, BoxKey aside = {});
     /// The box that keys act on.
     BoxKey currentBox(const Scene& scene) const;
+    /// Where the camera sees an area of the graph before from.
+    QRectF fromBefore(const QRectF& area) const;
     QRectF areaOf(const std::vector<NodeId>& nodes) const;
     void activate(const Pane& pane, BoxKey key);
     void walk(bool toUser);
@@ -70,6 +73,7 @@ private:
     void send();
     void receive(std::shared_ptr<const Scenes> made);
     void moveCamera(const Scenes* earlier, const Framing& framing);
+    void align();
     void announceIfDrawn();
     void watch(Pane& pane);
     void click(BoxKey key, bool extending);
@@ -85,6 +89,8 @@ private:
     std::optional<Framing> waiting_;
     Framing sent_;
     ViewOptions sentOptions_;
+    std::optional<std::size_t> stage_, sentStage_; ///< The stage that is shown whole, in place of a Step.
+    std::optional<Alignment> alignment_;
     bool announced_ = false;
     SceneThread thread_;
 };

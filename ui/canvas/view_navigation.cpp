@@ -79,7 +79,7 @@ QRectF GraphView::Controller::areaOf(const std::vector<NodeId>& nodes) const
         if (pane->isHidden() || pane->scene() == nullptr)
             continue;
         if (const QRectF part = pane->scene()->rectOf(pane->scene()->boxesShowing(nodes)); !part.isNull())
-            area |= pane == before ? part.translated(scenes->beforeShift) : part;
+            area |= pane == before ? fromBefore(part) : part;
     }
     return area;
 }
@@ -88,7 +88,7 @@ void GraphView::Controller::goTo(const Pane& pane, BoxKey key)
 {
     if (pane.scene() == nullptr || !pane.scene()->drawing.find(key))
         return;
-    const QRectF area = pane.scene()->rectOf(key).translated(&pane == before ? scenes->beforeShift : QPointF());
+    const QRectF area = &pane == before ? fromBefore(pane.scene()->rectOf(key)) : pane.scene()->rectOf(key);
     viewpoint.bringIntoView(area, area, true);
     click(key, false);
 }

@@ -5,6 +5,7 @@
 #include "ui/debugging/external_passes.h"
 #include "ui/debugging/provenance_section.h"
 #include "ui/debugging/reloader.h"
+#include "ui/document/passes.h"
 #include "ui/explore/explorer.h"
 #include "ui/inspector/inspector.h"
 #include "ui/plots/plots_panel.h"
@@ -26,8 +27,10 @@ void compareTwoFiles(MainWindow& window)
         return;
     const QString after =
         QFileDialog::getOpenFileName(&window, MainWindow::tr("Compare: the later graph"), QFileInfo(before).path());
-    if (!after.isEmpty())
-        window.open({.paths = {before.toStdString(), after.toStdString()}}, landAt(1));
+    if (after.isEmpty())
+        return;
+    window.open({.paths = {before.toStdString(), after.toStdString()}});
+    Passes::of(window.document()).selectOnceOpen();
 }
 
 } // namespace

@@ -9,30 +9,11 @@ namespace fuselens::ui {
 
 namespace {
 
-/// The internal id of a top-level row. A Step's is the row of its stage, which is never 0.
-constexpr quintptr topLevel = 0;
 const QString stageMimeType = QStringLiteral("application/x-fuselens-stage");
 
 QString verdictsOf(const Document& document, std::size_t step)
 {
     return lintVerdictAt(document, judgedPosition(document, step)).text + '\n' + valueVerdictOf(document, step).text;
-}
-
-QString meaningOf(Standing standing)
-{
-    switch (standing) {
-    case Standing::Sound:
-        return PipelineModel::tr("✓ No Step adds a lint error, and each keeps the values.");
-    case Standing::Unchecked:
-        return PipelineModel::tr("○ No Step adds a lint error, but some values were not checked.");
-    case Standing::Pending:
-        return PipelineModel::tr("The values are being checked.");
-    case Standing::Broken:
-        return PipelineModel::tr("✕ A Step adds a lint error or changes the values.");
-    case Standing::Edited:
-        break;
-    }
-    return {};
 }
 
 } // namespace
@@ -57,6 +38,7 @@ void PipelineModel::rebuild()
                             ? StageRow{stage}
                             : StageRow{stage, true, run->begin, run->end, QString::fromStdString(run->failure)});
     }
+    items_.assign(rows_.size(), {});
     endResetModel();
 }
 
@@ -67,11 +49,18 @@ void PipelineModel::refreshVerdicts()
     if (!trace_)
         return;
     emit dataChanged(index(0, 0), index(rowCount() - 1, 0));
-    for (std::size_t stage = 0; stage < rows_.size(); ++stage) {
-        const QModelIndex parent = indexOfStage(stage);
-        if (const int steps = rowCount(parent); steps > 0)
-            emit dataChanged(index(0, 0, parent), index(steps - 1, 0, parent));
+    for (std::vector<Item>& items : items_)
+        refreshItems(items);
+}
+
+void PipelineModel::refreshItems(std::vector<Item>& items)
+{
+    for (Item& item : items) {
+        item.standing.reset();
+        refreshItems(item.children);
     }
+    if (!items.empty())
+        emit dataChanged(createIndex(0, 0, &items.front()), createIndex(items.back().row, 0, &items.back()));
 }
 
 /// False in the moment between a change of the Document and the reset that follows.
@@ -84,7 +73,9 @@ std::optional<std::size_t> PipelineModel::stageOf(const QModelIndex& index) cons
 {
     if (!index.isValid())
         return std::nullopt;
-    const std::size_t row = index.internalId() == topLevel ? static_cast<std::size_t>(index.row()) : index.internalId();
+    if (const auto* item = static_cast<const Item*>(index.internalPointer()))
+        return item->stage;
+    const auto row = static_cast<std::size_t>(index.row());
     return row >= 1 && row <= rows_.size() ? std::optional(row - 1) : std::nullopt;
 }
 
@@ -96,7 +87,8 @@ std::optional<std::size_t> PipelineModel::positionOf(const QModelIndex& index) c
     const StageRow& row = rows_[*stage];
     if (!row.hasRun)
         return std::nullopt;
-    return index.internalId() == topLevel ? row.end : row.begin + static_cast<std::size_t>(index.row()) + 1;
+    const auto* item = static_cast<const Item*>(index.internalPointer());
+    return item == nullptr ? row.end : item->steps.front() + 1;
 }
 
 QModelIndex PipelineModel::indexOfStage(std::size_t stage) const
@@ -111,42 +103,102 @@ QModelIndex PipelineModel::indexOfPosition(std::size_t position) const
     const std::size_t stage = trace_->runOfStep(position - 1);
     if (stage >= rows_.size() || !rows_[stage].hasRun)
         return {};
-    if (childCount(rows_[stage]) == 0)
-        return indexOfStage(stage);
-    return index(static_cast<int>(position - rows_[stage].begin) - 1, 0, indexOfStage(stage));
+    QModelIndex at = indexOfStage(stage);
+    while (rowCount(at) > 0) {
+        const std::vector<Item>& items = childrenOf(at);
+        const auto holder = std::ranges::find_if(
+            items, [&](const Item& item) { return std::ranges::binary_search(item.steps, position - 1); });
+        at = index(holder->row, 0, at);
+    }
+    return at;
 }
 
 bool PipelineModel::isAddRow(const QModelIndex& index) const
 {
-    return index.isValid() && index.internalId() == topLevel && index.row() == rowCount() - 1;
+    return index.isValid() && index.internalPointer() == nullptr && index.row() == rowCount() - 1;
 }
 
 QModelIndex PipelineModel::index(int row, int column, const QModelIndex& parent) const
 {
     if (!hasIndex(row, column, parent))
         return {};
-    return createIndex(row, column, parent.isValid() ? static_cast<quintptr>(parent.row()) : topLevel);
+    return createIndex(row, column, parent.isValid() ? &childrenOf(parent)[static_cast<std::size_t>(row)] : nullptr);
 }
 
 QModelIndex PipelineModel::parent(const QModelIndex& child) const
 {
-    if (!child.isValid() || child.internalId() == topLevel)
+    const auto* item = static_cast<const Item*>(child.internalPointer());
+    if (item == nullptr)
         return {};
-    return createIndex(static_cast<int>(child.internalId()), 0, topLevel);
+    return item->parent != nullptr ? createIndex(item->parent->row, 0, item->parent)
+                                   : createIndex(static_cast<int>(item->stage) + 1, 0, nullptr);
 }
 
-int PipelineModel::childCount(const StageRow& row) const
+bool PipelineModel::opens(const StageRow& row) const
 {
-    const auto steps = static_cast<int>(row.end - row.begin);
-    return row.stage.traits().isUsersOwn && steps == 1 ? 0 : steps;
+    return row.end - row.begin > (row.stage.traits().isUsersOwn ? 1 : 0);
+}
+
+void PipelineModel::addKind(std::vector<Item>& items, std::size_t stage, Item* parent, std::size_t kind) const
+{
+    const trace::PassSummary::Kind& rewrites = Passes::of(document_).summary(stage)->kinds[kind];
+    items.push_back({.stage = stage,
+                     .parent = parent,
+                     .row = static_cast<int>(items.size()),
+                     .name = rewrites.title,
+                     .steps = rewrites.steps,
+                     .kinds = rewrites.steps.size() > 1 ? std::vector{kind} : std::vector<std::size_t>(),
+                     .quiet = rewrites.quiet});
+}
+
+std::vector<PipelineModel::Item>& PipelineModel::childrenOf(const QModelIndex& parent) const
+{
+    auto* item = static_cast<Item*>(parent.internalPointer());
+    const std::size_t stage = item != nullptr ? item->stage : static_cast<std::size_t>(parent.row()) - 1;
+    std::vector<Item>& items = item != nullptr ? item->children : items_[stage];
+    if (!items.empty() || !isCurrent())
+        return items;
+    const std::shared_ptr<const trace::PassSummary> summary = Passes::of(document_).summary(stage);
+    if (item == nullptr) {
+        Item quiet{.stage = stage, .name = tr("Quiet changes").toStdString(), .gathersQuiet = true, .quiet = true};
+        for (std::size_t kind = 0; kind < summary->kinds.size(); ++kind) {
+            if (kind < summary->loudKinds) {
+                addKind(items, stage, nullptr, kind);
+                continue;
+            }
+            quiet.kinds.push_back(kind);
+            std::ranges::copy(summary->kinds[kind].steps, std::back_inserter(quiet.steps));
+        }
+        std::ranges::sort(quiet.steps);
+        quiet.row = static_cast<int>(items.size());
+        if (!quiet.kinds.empty())
+            items.push_back(std::move(quiet));
+    } else if (item->gathersQuiet) {
+        for (const std::size_t kind : item->kinds)
+            addKind(items, stage, item, kind);
+    } else {
+        const std::vector<std::string>& names = summary->kinds[item->kinds.front()].names;
+        for (std::size_t i = 0; i < names.size(); ++i)
+            items.push_back({stage, item, static_cast<int>(i), names[i], {item->steps[i]}, {}, false, item->quiet});
+    }
+    return items;
+}
+
+bool PipelineModel::hasChildren(const QModelIndex& parent) const
+{
+    if (!parent.isValid())
+        return trace_ != nullptr;
+    if (const auto* item = static_cast<const Item*>(parent.internalPointer()))
+        return !item->kinds.empty();
+    const std::optional<std::size_t> stage = stageOf(parent);
+    return stage && opens(rows_[*stage]);
 }
 
 int PipelineModel::rowCount(const QModelIndex& parent) const
 {
     if (!parent.isValid())
         return trace_ ? static_cast<int>(rows_.size()) + 2 : 0;
-    const std::optional<std::size_t> stage = stageOf(parent);
-    return stage && parent.internalId() == topLevel ? childCount(rows_[*stage]) : 0;
+    return hasChildren(parent) ? static_cast<int>(childrenOf(parent).size()) : 0;
 }
 
 int PipelineModel::columnCount(const QModelIndex&) const
@@ -188,6 +240,13 @@ QString PipelineModel::noteOf(const StageRow& row) const
             errors += trace_->verdict(position).introduced.size();
         return errors > 0 ? oneLine(counted(errors, "error")) : tr("values differ");
     }
+    if (standingOf(row) == Standing::Unchecked && document_.checksValues()) {
+        std::size_t unchecked = 0;
+        for (std::size_t step = row.begin; step < row.end; ++step)
+            unchecked += standingOfStep(document_, step) == Standing::Unchecked ? 1 : 0;
+        if (unchecked < row.end - row.begin)
+            return tr("%1 of %2 unchecked").arg(unchecked).arg(row.end - row.begin);
+    }
     const auto opsAt = [&](std::size_t position) { return static_cast<double>(trace_->verdict(position).ops); };
     const double change = opsAt(row.end) - opsAt(row.begin);
     return change == 0 && row.stage.traits().isUsersOwn ? QString() : signedCount(change);
@@ -207,7 +266,7 @@ QString PipelineModel::tooltipOf(const StageRow& row) const
                      .arg(oneLine(counted(row.end - row.begin, "Step")))
                      .arg(trace_->verdict(row.begin).ops)
                      .arg(trace_->verdict(row.end).ops)
-              << (row.stage.traits().runsInProcess ? meaningOf(standingOf(row)) : verdictsOf(document_, row.end - 1));
+              << verdictOn(document_, stepsOf(trace_->runs()[trace_->runOfStep(row.begin)])).text;
     return plainTooltip(lines.join('\n'));
 }
 
@@ -246,18 +305,28 @@ QVariant PipelineModel::stageData(const StageRow& row, int role) const
     }
 }
 
-QVariant PipelineModel::stepData(const StageRow& row, std::size_t step, int role) const
+QVariant PipelineModel::itemData(Item& item, int role) const
 {
-    const Step& taken = trace_->step(step);
+    const Step& first = trace_->step(item.steps.front());
+    const bool isStep = item.kinds.empty();
     switch (role) {
     case Qt::DisplayRole:
-        return oneLine(taken.title.empty() ? taken.summary : taken.title);
+        return oneLine(item.name);
     case Qt::ToolTipRole:
-        return plainTooltip(oneLine(taken.summary) + '\n' + verdictsOf(document_, step));
+        if (!isStep)
+            return plainTooltip(oneLine(item.name) + '\n' + verdictOn(document_, item.steps).text);
+        return plainTooltip(tr("Step %1. ").arg(item.steps.front() + 1) + oneLine(first.summary) + '\n'
+                            + verdictsOf(document_, item.steps.front()));
     case StandingRole:
-        return row.stage.judgedAsWhole() ? QVariant() : QVariant(static_cast<int>(standingOfStep(document_, step)));
+        if (!item.standing)
+            item.standing = standingOfStep(document_, worstOf(document_, item.steps));
+        return static_cast<int>(*item.standing);
     case NoteRole:
-        return taken.ignoredGuard.empty() ? QString() : tr("forced");
+        if (isStep)
+            return first.ignoredGuard.empty() ? QString() : tr("forced");
+        return (item.gathersQuiet ? "" : "×") + grouped(static_cast<double>(item.steps.size()));
+    case DimmedRole:
+        return item.quiet && itemData(item, StandingRole).toInt() != static_cast<int>(Standing::Broken);
     default:
         return {};
     }
@@ -272,10 +341,8 @@ QVariant PipelineModel::data(const QModelIndex& index, int role) const
     const std::optional<std::size_t> stage = stageOf(index);
     if (!stage)
         return inputData(role);
-    const StageRow& row = rows_[*stage];
-    if (index.internalId() == topLevel)
-        return stageData(row, role);
-    return stepData(row, row.begin + static_cast<std::size_t>(index.row()), role);
+    auto* item = static_cast<Item*>(index.internalPointer());
+    return item != nullptr ? itemData(*item, role) : stageData(rows_[*stage], role);
 }
 
 Qt::ItemFlags PipelineModel::flags(const QModelIndex& index) const
@@ -283,8 +350,8 @@ Qt::ItemFlags PipelineModel::flags(const QModelIndex& index) const
     if (!index.isValid())
         return Qt::ItemIsDropEnabled;
     const Qt::ItemFlags usual = Qt::ItemIsEnabled | Qt::ItemIsSelectable;
-    if (index.internalId() != topLevel)
-        return usual | Qt::ItemNeverHasChildren;
+    if (index.internalPointer() != nullptr)
+        return hasChildren(index) ? usual : usual | Qt::ItemNeverHasChildren;
     return stageOf(index) ? usual | Qt::ItemIsDragEnabled : usual;
 }
 

@@ -1,13 +1,13 @@
 #pragma once
 
-#include "ui/document/standing.h"
+#include "ui/document/passes.h"
 
 #include <QAbstractItemModel>
 
 namespace fuselens::ui {
 
-/// The input, each stage with its Steps below it, and a last row for adding a pass. It stores nothing for a Step, so
-/// a pass of any length costs only the rows on screen.
+/// The input, each stage, and a last row for adding a pass. Below a stage are its kinds of rewrite, and below each of
+/// those its Steps; the quiet kinds share one row. A row's children are made when it is first opened.
 class PipelineModel : public QAbstractItemModel {
     Q_OBJECT
 
@@ -22,7 +22,7 @@ public:
 
     /// The index in the pipeline of a stage's row, or of the stage above a Step's row.
     std::optional<std::size_t> stageOf(const QModelIndex& index) const;
-    /// The position that a row stands for: for a stage, that of its last Step.
+    /// The position that a row stands for: for a stage, that of its last Step, and for a kind, of its first.
     std::optional<std::size_t> positionOf(const QModelIndex& index) const;
     QModelIndex indexOfStage(std::size_t stage) const;
     /// Invalid if the position lies in a stage that is being run again.
@@ -32,6 +32,7 @@ public:
     QModelIndex index(int row, int column, const QModelIndex& parent = {}) const override;
     QModelIndex parent(const QModelIndex& child) const override;
     int rowCount(const QModelIndex& parent = {}) const override;
+    bool hasChildren(const QModelIndex& parent = {}) const override;
     int columnCount(const QModelIndex& parent = {}) const override;
     QVariant data(const QModelIndex& index, int role) const override;
     Qt::ItemFlags flags(const QModelIndex& index) const override;
@@ -56,21 +57,38 @@ private:
         mutable std::optional<Standing> standing{};
     };
 
+    /// A row below a stage's.
+    struct Item {
+        std::size_t stage = 0;
+        Item* parent = nullptr; ///< Null right below the stage.
+        int row = 0;
+        std::string name{};
+        std::vector<std::size_t> steps{};
+        std::vector<std::size_t> kinds{}; ///< One for a kind's row, any for that of the quiet ones, none for a Step's.
+        bool gathersQuiet = false, quiet = false;
+        std::vector<Item> children{};
+        std::optional<Standing> standing{};
+    };
+
+    std::vector<Item>& childrenOf(const QModelIndex& parent) const;
+    void addKind(std::vector<Item>& items, std::size_t stage, Item* parent, std::size_t kind) const;
+    void refreshItems(std::vector<Item>& items);
     void rebuild();
     void refreshVerdicts();
     bool isCurrent() const;
-    int childCount(const StageRow& row) const;
+    bool opens(const StageRow& row) const;
     bool onlyRenames(const StageRow& row) const;
     Standing standingOf(const StageRow& row) const;
     QString noteOf(const StageRow& row) const;
     QString tooltipOf(const StageRow& row) const;
     QVariant inputData(int role) const;
     QVariant stageData(const StageRow& row, int role) const;
-    QVariant stepData(const StageRow& row, std::size_t step, int role) const;
+    QVariant itemData(Item& item, int role) const;
 
     Document& document_;
     std::shared_ptr<const trace::Trace> trace_;
     std::vector<StageRow> rows_;
+    mutable std::vector<std::vector<Item>> items_; ///< For each stage. A list is filled once, so its Items never move.
 };
 
 } // namespace fuselens::ui

@@ -55,6 +55,7 @@ PipelinePanel::PipelinePanel(Document& document, QWidget* parent)
         followCursor();
     });
     connect(&document, &Document::moved, this, &PipelinePanel::followCursor);
+    connect(&Passes::of(document), &Passes::selectionChanged, this, &PipelinePanel::followCursor);
     connect(&document, &Document::settled, this, [this] { chosenStage_.reset(); });
     connect(model_, &PipelineModel::modelAboutToBeReset, this,
             [this] { scrollBeforeReset_ = tree_->verticalScrollBar()->value(); });
@@ -68,10 +69,13 @@ PipelinePanel::PipelinePanel(Document& document, QWidget* parent)
     connect(tree_, &QTreeView::clicked, this, offerPasses);
     connect(tree_, &QTreeView::activated, this, offerPasses);
     connect(tree_, &QTreeView::expanded, this, [this](const QModelIndex& index) {
-        if (!following_)
+        if (!following_ && !index.parent().isValid())
             keptOpen_.insert(idOf(index));
     });
-    connect(tree_, &QTreeView::collapsed, this, [this](const QModelIndex& index) { keptOpen_.remove(idOf(index)); });
+    connect(tree_, &QTreeView::collapsed, this, [this](const QModelIndex& index) {
+        if (!index.parent().isValid())
+            keptOpen_.remove(idOf(index));
+    });
     connect(tree_, &QWidget::customContextMenuRequested, this, [this](QPoint point) {
         QMenu menu;
         fillMenu(menu);
@@ -177,13 +181,18 @@ void PipelinePanel::followCursor()
 {
     if (document_.isOpen() && !following_) {
         const QScopedValueRollback guard(following_, true);
-        const QModelIndex index =
-            chosenStage_ ? model_->indexOfStage(*chosenStage_) : model_->indexOfPosition(document_.position());
-        const QModelIndex left = tree_->currentIndex().parent();
-        if (left.isValid() && left != index.parent() && !keptOpen_.contains(idOf(left)))
-            tree_->collapse(left);
-        if (index.parent().isValid())
-            tree_->expand(index.parent());
+        const std::optional<std::size_t> selected = Passes::of(document_).selected();
+        const std::optional<std::size_t> stage = chosenStage_ ? chosenStage_ : selected;
+        const QModelIndex index = stage ? model_->indexOfStage(*stage) : model_->indexOfPosition(document_.position());
+        QModelIndexList way;
+        for (QModelIndex above = selected ? index : index.parent(); above.isValid(); above = above.parent())
+            way.prepend(above);
+        for (QModelIndex left = tree_->currentIndex(); left.isValid(); left = left.parent()) {
+            if (!way.contains(left) && (left.parent().isValid() || !keptOpen_.contains(idOf(left))))
+                tree_->collapse(left);
+        }
+        for (const QModelIndex& above : way)
+            tree_->expand(above);
         tree_->setCurrentIndex(index);
         tree_->scrollTo(index);
     }
@@ -196,8 +205,13 @@ void PipelinePanel::activate(const QModelIndex& index)
         return;
     const QScopedValueRollback guard(following_, true);
     chosenStage_.reset();
-    if (const auto position = model_->positionOf(index))
-        document_.seek(*position);
+    const std::optional<std::size_t> position = model_->positionOf(index), stage = model_->stageOf(index);
+    if (position && stage && !index.parent().isValid() && model_->hasChildren(index)) {
+        Passes::of(document_).select(*stage);
+        tree_->expand(index);
+    } else if (position) {
+        Passes::of(document_).showStep(*position);
+    }
     refreshCommands();
 }
 

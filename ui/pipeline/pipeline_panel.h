@@ -29,7 +29,7 @@ public:
 
     /// Add pass, and the commands on the current stage.
     void fillMenu(QMenu& menu) const;
-    QSize sizeHint() const override { return {240, 400}; }
+    QSize sizeHint() const override { return {290, 400}; }
 
 signals:
     void addMenuOpening(QMenu& menu);

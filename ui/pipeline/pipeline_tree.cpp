@@ -32,6 +32,26 @@ void drawArrow(QPainter& painter, QPointF centre, bool open, const QColor& colou
     painter.drawPolygon(QTransform::fromTranslate(centre.x(), centre.y()).rotate(open ? 0 : -90).map(down));
 }
 
+int indentOf(const QModelIndex& index)
+{
+    constexpr int indent = 12;
+    return index.parent().isValid() ? indent + indentOf(index.parent()) : 0;
+}
+
+/// In the middle. What a rewrite comes to says most, so what it starts from gives way first.
+QString shortened(QString text, const QFontMetrics& metrics, int width)
+{
+    if (metrics.horizontalAdvance(text) <= width)
+        return text;
+    text.replace(" operators", " ops");
+    const qsizetype arrow = text.indexOf(" → ");
+    if (arrow < 0)
+        return metrics.elidedText(text, Qt::ElideMiddle, width);
+    const int least = std::min(metrics.horizontalAdvance(text.left(arrow)) + 1, width / 3);
+    const QString result = metrics.elidedText(text.mid(arrow), Qt::ElideRight, width - least);
+    return metrics.elidedText(text.left(arrow), Qt::ElideRight, width - metrics.horizontalAdvance(result)) + result;
+}
+
 } // namespace
 
 PipelineTree::PipelineTree(PipelineModel& model, QWidget* parent) : QTreeView(parent), model_(model)
@@ -55,8 +75,6 @@ void PipelineTree::drawRow(QPainter* painter, const QStyleOptionViewItem& option
     painter->save();
     if (selectionModel()->isSelected(index))
         painter->fillRect(room.adjusted(-margin, 0, margin, 0), colours.accent.pale);
-    if (index.parent().isValid())
-        room.setLeft(room.left() + cell);
 
     Ink noteInk = dimmed ? Ink::Faint : Ink::Muted;
     if (const QVariant standing = index.data(PipelineModel::StandingRole); standing.isValid()) {
@@ -67,9 +85,11 @@ void PipelineTree::drawRow(QPainter* painter, const QStyleOptionViewItem& option
             noteInk = Ink::Error;
     }
     if (!model_.isAddRow(index))
-        room.setLeft(room.left() + cell);
-    if (model_.rowCount(index) > 0) {
+        room.setLeft(room.left() + cell + indentOf(index));
+    if (model_.hasChildren(index)) {
         drawArrow(*painter, {room.left() + 4.0, room.center().y() + 1.0}, isExpanded(index), colours.mutedText);
+        room.setLeft(room.left() + cell * 3 / 4);
+    } else if (index.parent().isValid() && !index.parent().parent().isValid()) {
         room.setLeft(room.left() + cell * 3 / 4);
     }
 
@@ -78,16 +98,18 @@ void PipelineTree::drawRow(QPainter* painter, const QStyleOptionViewItem& option
     painter->drawText(room, Qt::AlignVCenter | Qt::AlignRight, note);
     room.setRight(room.right() - (note.isEmpty() ? 0 : fontMetrics().horizontalAdvance(note) + margin));
     painter->setPen(colourOf(model_.isAddRow(index) ? Ink::Accent : dimmed ? Ink::Faint : Ink::Text));
-    painter->drawText(room, Qt::AlignVCenter,
-                      fontMetrics().elidedText(index.data().toString(), Qt::ElideRight, room.width()));
+    QFont type = font();
+    type.setBold(!index.parent().isValid() && !model_.isAddRow(index) && !dimmed);
+    painter->setFont(type);
+    painter->drawText(room, Qt::AlignVCenter, shortened(index.data().toString(), QFontMetrics(type), room.width()));
     painter->restore();
 }
 
 void PipelineTree::mousePressEvent(QMouseEvent* event)
 {
     const QModelIndex index = indexAt(event->pos());
-    const bool onArrow = event->pos().x() < margin + 2 * fontMetrics().height();
-    if (event->button() == Qt::LeftButton && onArrow && index.isValid() && model_.rowCount(index) > 0)
+    const bool onArrow = event->pos().x() < margin + 2 * fontMetrics().height() + indentOf(index);
+    if (event->button() == Qt::LeftButton && onArrow && index.isValid() && model_.hasChildren(index))
         setExpanded(index, !isExpanded(index));
     else
         QTreeView::mousePressEvent(event);

@@ -1,7 +1,7 @@
 #include "ui/pipeline/step_banner.h"
 
 #include "core/base/wording.h"
-#include "ui/document/standing.h"
+#include "ui/document/passes.h"
 #include "ui/theme/theme.h"
 
 #include <QPainter>
@@ -88,8 +88,10 @@ Passage stepVerdicts(const Document& document)
     const trace::StageRun& run = runOfStep(document, index);
     const bool whole = run.stage.judgedAsWhole();
     const std::size_t judged = judgedPosition(document, index);
-    const Passage cost =
+    Passage cost =
         costChange(document.trace().verdict(whole ? run.begin : index).cost, document.trace().verdict(judged).cost);
+    if (whole && run.stepCount() > 1)
+        cost.front().text = StepBanner::tr("All of %1: ").arg(oneLine(run.stage.name)) + cost.front().text;
     std::array parts{cost, Passage{lintVerdictAt(document, judged)}, Passage{valueVerdictOf(document, index)}};
     // A narrow window cuts the line short, and must not cut off the bad news.
     std::ranges::stable_partition(parts, [](const Passage& part) { return part.front().ink == Ink::Error; });
@@ -98,8 +100,21 @@ Passage stepVerdicts(const Document& document)
         append(passage, dot, part.front());
         passage.insert(passage.end(), part.begin() + 1, part.end());
     }
-    if (whole && run.stepCount() > 1)
-        passage.insert(passage.begin(), {StepBanner::tr("All of %1: ").arg(oneLine(run.stage.name)), Ink::Muted});
+    return passage;
+}
+
+Passage passVerdicts(const Document& document, const trace::StageRun& run)
+{
+    Passage passage;
+    for (const std::string& figure : figuresOf(document.trace(), run))
+        append(passage, dot, {oneLine(figure), Ink::Muted});
+    if (run.stepCount() == 0)
+        return passage;
+    const Span verdict = verdictOn(document, stepsOf(run));
+    if (verdict.ink == Ink::Error)
+        passage.insert(passage.begin(), {verdict, {dot, Ink::Muted}});
+    else
+        append(passage, dot, verdict);
     return passage;
 }
 
@@ -111,6 +126,7 @@ StepBanner::StepBanner(Document& document, QWidget* parent)
 {
     setSizePolicy(QSizePolicy::Preferred, QSizePolicy::Fixed);
     connect(&document, &Document::moved, this, &StepBanner::refresh);
+    connect(&Passes::of(document), &Passes::selectionChanged, this, &StepBanner::refresh);
     connect(&document, &Document::valuesChanged, this, &StepBanner::refresh);
 }
 
@@ -133,6 +149,13 @@ void StepBanner::refresh()
 {
     if (!document_.isOpen())
         return;
+    if (const std::optional<std::size_t> stage = Passes::of(document_).selected()) {
+        const trace::StageRun& run = document_.trace().runs()[*stage];
+        sentence_->setPassage({{oneLine(headlineOf(run, *Passes::of(document_).summary(*stage))), Ink::Text, true}});
+        verdicts_->setPassage(passVerdicts(document_, run));
+        shareLines();
+        return;
+    }
     const Step* step = document_.cursor().step();
     sentence_->setPassage(step != nullptr ? stepSentence(*step) : inputSentence(document_));
     verdicts_->setPassage(step != nullptr ? stepVerdicts(document_) : inputVerdicts(document_));

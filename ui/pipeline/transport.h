@@ -30,6 +30,9 @@ private:
     QAction* command(const QString& text, const QString& button, const QKeySequence& key, std::function<void()> move);
     void nextPass();
     void previousPass();
+    void step(bool forward);
+    void goToKind(bool forward);
+    void goToLike(bool forward);
     void setPlaying(bool playing);
     void advance();
     void refresh();
@@ -38,6 +41,7 @@ private:
     std::function<bool()> isReady_;
     QTimer player_;
     QAction *first_, *previousPass_, *previousStep_, *play_, *nextStep_, *nextPass_, *last_;
+    QList<QAction*> byKind_;
     QSlider* slider_ = nullptr;
     QLabel* counter_ = nullptr;
 };

@@ -1,7 +1,7 @@
 #include "ui/problems/problems_panel.h"
 
 #include "core/ir/names.h"
-#include "ui/document/standing.h"
+#include "ui/document/passes.h"
 
 #include <algorithm>
 
@@ -13,12 +13,12 @@ namespace {
 constexpr std::size_t mostListedAtOnce = 200;
 constexpr int pauseMilliseconds = 150;
 
-QString placeOf(const Document& document, std::size_t position)
+QString placeOf(const Document& document, std::size_t position, bool isOfStep)
 {
     if (position == 0)
         return ProblemsPanel::tr("The input");
     const trace::Stage& stage = runOfStep(document, position - 1).stage;
-    if (stage.judgedAsWhole())
+    if (stage.judgedAsWhole() && !isOfStep)
         return ProblemsPanel::tr("After %1").arg(oneLine(stage.name));
     return ProblemsPanel::tr("Step %1 (%2)").arg(position).arg(oneLine(stage.name));
 }
@@ -59,15 +59,52 @@ void ProblemsPanel::findFaults()
     for (const trace::StageRun& run : trace.runs()) {
         for (std::size_t position = run.begin + 1; position <= run.end; ++position) {
             addLint(position);
-            const eval::Comparison* values = document_.valuesOfStep(position - 1);
-            if (values != nullptr && values->different() && !run.stage.traits().isUsersOwn
-                && trace.verdict(position).judged)
-                faults_.push_back({position, oneLine(toString(*values)), tr("values"), values->node});
+            addValueFault(run, position);
         }
         if (!run.failure.empty())
             faults_.push_back(
                 {run.end, tr("%1 failed: %2").arg(oneLine(run.stage.name), oneLine(run.failure)), tr("stage")});
     }
+}
+
+void ProblemsPanel::addValueFault(const trace::StageRun& run, std::size_t position)
+{
+    const eval::Comparison* values = document_.valuesOfStep(position - 1);
+    if (values == nullptr || values->accepted || run.stage.traits().isUsersOwn
+        || (!values->different() && values->caveat.empty()))
+        return;
+    // Pieces that could only be judged together have one difference between them.
+    const eval::Comparison* next =
+        position < run.end && run.stage.judgedAsWhole() ? document_.valuesOfStep(position) : nullptr;
+    if (next != nullptr && next->node == values->node && next->reason == values->reason && !values->node.empty())
+        return;
+    const std::size_t stage = document_.trace().runOfStep(position - 1);
+    const std::size_t kind = Passes::of(document_).summary(stage)->placeOf(position - 1).kind;
+    const QString label = values->different() ? tr("values") : tr("caveat");
+    faults_.push_back({position, oneLine(toString(*values)), label, values->node, false, !values->different(),
+                       QStringLiteral("%1 %2 %3 %4").arg(stage).arg(kind).arg(label, oneLine(values->caveat))});
+}
+
+/// A row that stands for several tells of the one on screen, or else of the first.
+void ProblemsPanel::listFaults()
+{
+    QHash<QString, std::size_t> rows;
+    for (const Fault& fault : faults_) {
+        const bool here = fault.position == document_.position();
+        if (fault.isLint && here)
+            continue;
+        const std::size_t row = fault.likeness.isEmpty() ? listed_.size() : rows.value(fault.likeness, listed_.size());
+        rows[fault.likeness] = row;
+        if (row == listed_.size()) {
+            listed_.push_back(fault);
+            continue;
+        }
+        const std::size_t count = listed_[row].count + 1;
+        if (here)
+            listed_[row] = fault;
+        listed_[row].count = count;
+    }
+    std::ranges::stable_partition(listed_, [](const Fault& fault) { return !fault.isCaveat; });
 }
 
 void ProblemsPanel::schedule()
@@ -98,10 +135,7 @@ void ProblemsPanel::refresh()
         const trace::Verdict& verdict = document_.cursor().verdict();
         if (verdict.errors + verdict.warnings + verdict.introduced.size() > 0)
             findings_ = document_.cursor().findings();
-        for (const Fault& fault : faults_) {
-            if (!fault.isLint || fault.position != document_.position())
-                listed_.push_back(fault);
-        }
+        listFaults();
     }
     const std::size_t count = findings_.size() + listed_.size();
     setNotes(
@@ -109,7 +143,10 @@ void ProblemsPanel::refresh()
         !document_.isOpen() || document_.cursor().verdict().judged
             ? tr("Lint finds nothing at this Step, and no Step is known to go wrong.")
             : tr("This graph lies between two dumps, so it is not linted. No dump is known to go wrong."));
-    emit titleChanged(tr("Problems %1").arg(grouped(static_cast<double>(count))));
+    std::size_t problems = findings_.size();
+    for (const Fault& fault : listed_)
+        problems += fault.count;
+    emit titleChanged(tr("Problems %1").arg(grouped(static_cast<double>(problems))));
 }
 
 Note ProblemsPanel::noteAt(std::size_t row) const
@@ -118,10 +155,17 @@ Note ProblemsPanel::noteAt(std::size_t row) const
         return noteOf(findings_[row]);
     const Fault& fault = listed_[row - findings_.size()];
     const bool here = fault.position == document_.position();
-    return {{"✕", Ink::Error},
-            {{placeOf(document_, fault.position), here ? Ink::Text : Ink::Accent},
-             {": " + fault.text, here ? Ink::Text : Ink::Muted}},
-            {{fault.kind, Ink::Muted}}};
+    Note note{fault.isCaveat ? Span{"△", Ink::Warning} : Span{"✕", Ink::Error},
+              {{placeOf(document_, fault.position, !fault.likeness.isEmpty()), here ? Ink::Text : Ink::Accent},
+               {": " + fault.text, here ? Ink::Text : Ink::Muted}},
+              {{fault.kind, Ink::Muted}}};
+    if (fault.count > 1) {
+        const auto summary = Passes::of(document_).summary(document_.trace().runOfStep(fault.position - 1));
+        const QString title = oneLine(summary->kinds[summary->placeOf(fault.position - 1).kind].title);
+        note.text.insert(note.text.begin(),
+                         {QStringLiteral("%1  ×%2   ").arg(title).arg(fault.count), Ink::Text, true});
+    }
+    return note;
 }
 
 Note ProblemsPanel::noteOf(const lint::Finding& finding) const
@@ -158,7 +202,7 @@ void ProblemsPanel::choose(std::size_t row)
 
 void ProblemsPanel::goTo(Fault fault)
 {
-    document_.seek(fault.position);
+    Passes::of(document_).showStep(fault.position);
     refresh();
     if (fault.isLint) {
         const lint::Finding& first = document_.cursor().verdict().introduced.front();
@@ -177,21 +221,24 @@ void ProblemsPanel::goToNext(bool forward)
 {
     if (delay_.isActive())
         refresh();
-    const auto stops = static_cast<int>(faults_.empty() ? std::ssize(findings_)
-                                                        : std::ranges::count_if(findings_, &lint::Finding::isError));
+    std::vector<Fault> faults = faults_;
+    if (!std::ranges::all_of(faults, &Fault::isCaveat))
+        std::erase_if(faults, [](const Fault& fault) { return fault.isCaveat; });
+    const auto stops = static_cast<int>(faults.empty() ? std::ssize(findings_)
+                                                       : std::ranges::count_if(findings_, &lint::Finding::isError));
     const int current = selectionModel()->hasSelection() ? currentIndex().row() : forward ? -1 : stops;
     int row = current + (forward ? 1 : -1);
-    if (faults_.empty() && stops > 0)
+    if (faults.empty() && stops > 0)
         row = (row + stops) % stops;
     if (row >= 0 && row < stops) {
         mark(static_cast<std::size_t>(row));
         choose(static_cast<std::size_t>(row));
-    } else if (!faults_.empty() && forward) {
-        const auto next = std::ranges::upper_bound(faults_, document_.position(), {}, &Fault::position);
-        goTo(next == faults_.end() ? faults_.front() : *next);
-    } else if (!faults_.empty()) {
-        const auto next = std::ranges::lower_bound(faults_, document_.position(), {}, &Fault::position);
-        goTo(next == faults_.begin() ? faults_.back() : *std::prev(next));
+    } else if (!faults.empty() && forward) {
+        const auto next = std::ranges::upper_bound(faults, document_.position(), {}, &Fault::position);
+        goTo(next == faults.end() ? faults.front() : *next);
+    } else if (!faults.empty()) {
+        const auto next = std::ranges::lower_bound(faults, document_.position(), {}, &Fault::position);
+        goTo(next == faults.begin() ? faults.back() : *std::prev(next));
     }
 }
 

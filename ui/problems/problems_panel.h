@@ -15,7 +15,8 @@ struct Fix {
 /// Asked only for rows on screen. The finding is on Document::graph().
 using FixFinder = std::function<std::optional<Fix>(const lint::Finding& finding)>;
 
-/// What is wrong with the graph on screen, and then each other place in the Trace where something goes wrong.
+/// What is wrong with the graph on screen, and then each other place in the Trace where something goes wrong. Steps
+/// of one kind that go wrong in the same way share a row, which F8 goes through.
 class ProblemsPanel : public NoteList {
     Q_OBJECT
 
@@ -31,16 +32,21 @@ signals:
     void titleChanged(const QString& title);
 
 private:
-    /// A Step that adds a lint error or changes the values, or a stage that failed.
+    /// A Step that adds a lint error, changes the values or has a caveat, or a stage that failed.
     struct Fault {
         std::size_t position;
         QString text;
         QString kind;
         std::string node{}; ///< Where the values first differ.
         bool isLint = false;
+        bool isCaveat = false;
+        QString likeness{};    ///< Like faults have the same, and share a row. Empty for one that stands alone.
+        std::size_t count = 1; ///< How many a row stands for.
     };
 
     void findFaults();
+    void addValueFault(const trace::StageRun& run, std::size_t position);
+    void listFaults();
     void schedule();
     void forget();
     void refresh();

@@ -1,14 +1,27 @@
 #include "ui/problems/remarks_panel.h"
 
+#include "core/diff/phrases.h"
 #include "ui/document/standing.h"
 
 #include <algorithm>
+#include <map>
 
 namespace fuselens::ui {
 
 namespace {
 
-constexpr std::size_t mostNamed = 3;
+constexpr std::size_t mostNamed = 3, mostUngathered = 4;
+
+/// By the graphs at the two ends of the stage, one of which has nearly every candidate.
+QString operatorsOf(const Remark& remark, const Graph& first, const Graph& last)
+{
+    std::vector<std::string> words;
+    for (const NodeId id : remark.nodes) {
+        if (first.contains(id) || last.contains(id))
+            words.push_back(trace::operatorWord(first.contains(id) ? first : last, id));
+    }
+    return oneLine(trace::distinctWords(words));
+}
 
 /// Lands on the Step that was forced: the one past this guard that takes in one of the candidates.
 Landing landOnForced(const trace::NotedRemark& noted)
@@ -33,38 +46,104 @@ RemarksPanel::RemarksPanel(Document& document, QWidget* parent) : NoteList(paren
 {
     connect(&document, &Document::traceChanged, this, &RemarksPanel::refresh);
     connect(&document, &Document::selectionChanged, this, &RemarksPanel::markSelected);
-    connect(this, &NoteList::chosen, this,
-            [this](std::size_t row) { reveal(*remarks_[row], remarks_[row]->remark.nodes); });
+    connect(this, &NoteList::chosen, this, &RemarksPanel::choose);
 }
 
 void RemarksPanel::refresh()
 {
-    remarks_.clear();
+    kinds_.clear();
     trace_ = document_.isOpen() ? document_.cursor().sharedTrace() : nullptr;
+    std::size_t count = 0;
     for (std::size_t stage = 0; trace_ && stage < trace_->runs().size(); ++stage) {
+        const trace::StageRun& run = trace_->runs()[stage];
         // The rest of a pass that an edit has split makes its Remarks again, if they still hold.
-        if (trace_->runs()[stage].stage.stepLimit)
+        if (run.stage.stepLimit || run.remarks.empty())
             continue;
-        for (const trace::NotedRemark& noted : trace_->runs()[stage].remarks)
-            remarks_.push_back(&noted);
+        const trace::Cursor first(trace_, run.begin), last(trace_, run.end);
+        std::map<std::pair<std::string_view, QString>, std::size_t> places;
+        for (const trace::NotedRemark& noted : run.remarks) {
+            const QString operators = operatorsOf(noted.remark, first.after().graph, last.after().graph);
+            const auto [place, isNew] = places.try_emplace({noted.remark.guard.view(), operators}, kinds_.size());
+            if (isNew)
+                kinds_.push_back({operators});
+            kinds_[place->second].remarks.push_back(&noted);
+            ++count;
+        }
+    }
+    std::ranges::stable_sort(kinds_, std::greater(), [](const Kind& kind) { return kind.remarks.size(); });
+    for (Kind& kind : kinds_)
+        kind.open = count <= mostUngathered;
+    listRows();
+    emit titleChanged(tr("Not fused %1").arg(grouped(static_cast<double>(count))));
+}
+
+void RemarksPanel::listRows()
+{
+    rows_.clear();
+    for (std::size_t index = 0; index < kinds_.size(); ++index) {
+        const Kind& kind = kinds_[index];
+        if (kind.remarks.size() > 1)
+            rows_.push_back({index});
+        for (std::size_t i = 0; (kind.open || kind.remarks.size() == 1) && i < kind.remarks.size(); ++i)
+            rows_.push_back({index, kind.remarks[i]});
     }
     setNotes(
-        remarks_.size(), [this](std::size_t row) { return noteOf(*remarks_[row]); },
-        tr("No guard has stopped a rewrite."));
-    emit titleChanged(tr("Not fused %1").arg(grouped(static_cast<double>(remarks_.size()))));
+        rows_.size(), [this](std::size_t row) { return noteOf(rows_[row]); }, tr("No guard has stopped a rewrite."));
+}
+
+void RemarksPanel::toggle(std::size_t kind)
+{
+    kinds_[kind].open = !kinds_[kind].open;
+    listRows();
+    mark(static_cast<std::size_t>(std::ranges::find(rows_, kind, &Row::kind) - rows_.begin()));
+}
+
+void RemarksPanel::choose(std::size_t row)
+{
+    const Row& chosen = rows_[row];
+    const trace::NotedRemark& noted = chosen.remark != nullptr ? *chosen.remark : *kinds_[chosen.kind].remarks.front();
+    reveal(noted, noted.remark.nodes);
 }
 
 void RemarksPanel::markSelected()
 {
     if (document_.selection().size() != 1)
         return;
-    const auto concerns = [node = document_.selection().front()](const trace::NotedRemark* noted) {
+    const auto names = [node = document_.selection().front()](const trace::NotedRemark* noted) {
         return std::ranges::count(noted->remark.nodes, node) > 0;
     };
-    if (currentIndex().isValid() && concerns(remarks_[static_cast<std::size_t>(currentIndex().row())]))
+    const auto concerns = [&](const Row& row) {
+        return row.remark != nullptr ? names(row.remark) : std::ranges::any_of(kinds_[row.kind].remarks, names);
+    };
+    if (currentIndex().isValid() && concerns(rows_[static_cast<std::size_t>(currentIndex().row())]))
         return;
-    if (const auto found = std::ranges::find_if(remarks_, concerns); found != remarks_.end())
-        mark(static_cast<std::size_t>(found - remarks_.begin()));
+    const auto kind =
+        std::ranges::find_if(kinds_, [&](const Kind& each) { return std::ranges::any_of(each.remarks, names); });
+    if (kind == kinds_.end())
+        return;
+    if (!std::exchange(kind->open, true))
+        listRows();
+    const auto found =
+        std::ranges::find_if(rows_, [&](const Row& row) { return row.remark != nullptr && concerns(row); });
+    mark(static_cast<std::size_t>(found - rows_.begin()));
+}
+
+Note RemarksPanel::noteOf(const Row& row)
+{
+    const Kind& kind = kinds_[row.kind];
+    if (row.remark != nullptr) {
+        Note note = noteOf(*row.remark);
+        if (kind.remarks.size() > 1)
+            note.mark = {};
+        return note;
+    }
+    const Remark& first = kind.remarks.front()->remark;
+    const auto flip = [this, index = row.kind] { toggle(index); };
+    return {
+        {"?", Ink::Text, true},
+        {{kind.operators + "  ×" + grouped(static_cast<double>(kind.remarks.size())), Ink::Text, true},
+         {kind.open ? QString() : tr("   For one: %1").arg(oneLine(first.message)), Ink::Muted}},
+        {{oneLine(first.guard.view()) + "   ", Ink::Muted}, Span::link(kind.open ? tr("Hide") : tr("Show all"), flip)}};
 }
 
 Note RemarksPanel::noteOf(const trace::NotedRemark& noted) const

@@ -5,7 +5,8 @@
 
 namespace fuselens::ui {
 
-/// Not fused: each near miss of every pass, with the guard that stopped it, and "Fuse anyway".
+/// Not fused: each near miss of every pass, with the guard that stopped it, and "Fuse anyway". Like ones, which the
+/// same guard stopped among the same operators, share a row that opens.
 class RemarksPanel : public NoteList {
     Q_OBJECT
 
@@ -16,7 +17,21 @@ signals:
     void titleChanged(const QString& title);
 
 private:
+    struct Kind {
+        QString operators;
+        std::vector<const trace::NotedRemark*> remarks{};
+        bool open = false;
+    };
+    struct Row {
+        std::size_t kind = 0;
+        const trace::NotedRemark* remark = nullptr; ///< Null on the row of a kind.
+    };
+
     void refresh();
+    void listRows();
+    void choose(std::size_t row);
+    void toggle(std::size_t kind);
+    Note noteOf(const Row& row);
     void markSelected();
     Note noteOf(const trace::NotedRemark& noted) const;
     void reveal(const trace::NotedRemark& noted, std::vector<NodeId> nodes) const;
@@ -24,7 +39,8 @@ private:
 
     Document& document_;
     std::shared_ptr<const trace::Trace> trace_; ///< Holds the Remarks.
-    std::vector<const trace::NotedRemark*> remarks_;
+    std::vector<Kind> kinds_;
+    std::vector<Row> rows_;
 };
 
 } // namespace fuselens::ui

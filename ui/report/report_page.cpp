@@ -2,9 +2,10 @@
 
 #include "core/base/wording.h"
 #include "core/diff/difference.h"
+#include "ui/report/kind_picture.h"
 #include "ui/scene/picture.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
@@ -15,6 +16,7 @@ namespace {
 constexpr std::size_t mostPictures = 24;
 constexpr std::size_t mostStepsOfStage = 200;
 constexpr std::size_t mostSuspects = 24;
+constexpr std::size_t mostCards = 24;
 
 constexpr std::string_view style = R"(
 body { font: 15px/1.5 system-ui, sans-serif; color: #1f2430; background: #fff; max-width: 68rem; margin: 2rem auto;
@@ -31,6 +33,10 @@ td:not(:last-child), th { white-space: nowrap }
 code, pre { font: 13px ui-monospace, monospace } pre { white-space: pre-wrap; color: #1f2430 }
 figure { margin: .5rem 0 1rem; border: 1px solid #e3e6ea; border-radius: 4px; text-align: center }
 figure svg { max-width: 100%; height: auto; vertical-align: top }
+.cards { display: grid; grid-template-columns: repeat(auto-fill, minmax(min(26rem, 100%), 1fr)); gap: .9rem; margin: .75rem 0 }
+.card { border: 1px solid #d9dde3; border-radius: 8px; padding: .6rem .9rem }
+.card h3 { font-size: 1rem; margin: 0 0 .4rem } .card p { margin: .2rem 0 0 } .card svg { max-width: 100%; height: auto }
+.count { float: right; background: #eceff3; border-radius: 1rem; padding: 0 .7rem; margin-left: .5rem }
 summary { cursor: pointer } li { margin: .2rem 0 } a { color: #1766d1 }
 )";
 
@@ -164,6 +170,57 @@ private:
         html_ += "</table>\n";
     }
 
+    /// Where a stage is judged only as a whole, a difference in it counts against each of its kinds.
+    std::string verdictOf(const trace::PassSummary::Kind& kind) const
+    {
+        const auto stepsIn = [&](const auto& span) {
+            return std::ranges::lower_bound(kind.steps, span.end) - std::ranges::lower_bound(kind.steps, span.begin);
+        };
+        if (bad_ && !bad_->isInput() && stepsIn(bad_->span) > 0) {
+            const bool holdsIt = std::ranges::binary_search(kind.steps, bad_->node.position - 1);
+            return holdsIt ? inTone("bad", "✕ the first bad step is of this kind")
+                           : inTone("open", "○ part of a change that goes wrong");
+        }
+        eval::Comparison total{.verdict = eval::Comparison::Verdict::Same};
+        std::ptrdiff_t checked = 0;
+        for (const auto& [span, values] : bisection_.checked) {
+            if (stepsIn(span) == 0 || !values.checked())
+                continue;
+            if (values.different())
+                return inTone("bad", "✕ " + toString(values));
+            checked += stepsIn(span);
+            if (total.caveat.empty() && !values.caveat.empty())
+                total = values;
+        }
+        if (checked < std::ssize(kind.steps))
+            return inTone(
+                "open",
+                fmt::format("○ {} of {} not checked by value", std::ssize(kind.steps) - checked, kind.steps.size()));
+        return total.caveat.empty() ? inTone("good", "✓ same values") : inTone("open", "△ " + toString(total));
+    }
+
+    void addCards(std::size_t index)
+    {
+        const trace::StageRun& run = trace_.runs()[index];
+        const trace::PassSummary summary = summarise(cursor_.sharedTrace(), index, progress_);
+        html_ += fmt::format("<p><b>{}</b> {}</p>\n<div class='cards'>\n", escaped(headlineOf(run, summary)),
+                             inTone("quiet", fmt::format("{}", fmt::join(figuresOf(trace_, run), " · "))));
+        const std::size_t drawn = std::min(summary.loudKinds, mostCards);
+        for (std::size_t i = 0; i < drawn; ++i) {
+            const trace::PassSummary::Kind& kind = summary.kinds[i];
+            html_ += fmt::format(
+                "<section class='card'><h3><span class='count'>×{}</span>{}</h3>\n{}<p>{}</p><p>{}</p></section>\n",
+                kind.steps.size(), escaped(kind.title), svgOfKind(kind),
+                inTone("quiet", captionOfKind(kind).toStdString()), verdictOf(kind));
+        }
+        html_ += "</div>\n";
+        for (std::size_t i = drawn; i < std::min(summary.kinds.size(), mostStepsOfStage); ++i) {
+            const trace::PassSummary::Kind& kind = summary.kinds[i];
+            html_ += fmt::format("<p class='quiet'>{} ×{} {}</p>\n", escaped(kind.title), kind.steps.size(),
+                                 verdictOf(kind));
+        }
+    }
+
     void addSteps(std::size_t index)
     {
         const trace::StageRun& run = trace_.runs()[index];
@@ -173,16 +230,18 @@ private:
         html_ += fmt::format("<h2 id='pass-{0}'>{0}. {1}</h2>\n", index + 1, escaped(run.stage.name));
         if (command)
             html_ += fmt::format("<pre>{}</pre>\n", escaped(*command));
+        addCards(index);
         // Each stage gets its share of the pictures, so that a long early pass does not take them all.
         const auto active = static_cast<std::size_t>(
             std::ranges::count_if(trace_.runs(), [&](const auto& each) { return !changesNothing(each); }));
         const std::size_t share = std::max<std::size_t>(mostPictures / std::max<std::size_t>(active, 1), 1);
         const std::size_t shown = std::min(run.stepCount(), mostStepsOfStage);
-        html_ += fmt::format("<ol start='{}'>\n", run.begin + 1);
+        html_ += fmt::format("<details><summary>{}</summary>\n<ol start='{}'>\n", counted(run.stepCount(), "Step"),
+                             run.begin + 1);
         for (std::size_t offset = 0; offset < shown; ++offset) {
             const Step& step = trace_.step(run.begin + offset);
             const std::string sentence = fmt::format("{} {}", escaped(step.summary), inTone("quiet", step.why));
-            if (offset >= share || pictures_ > mostPictures || trace::onlyRenames(step)) {
+            if (offset >= share || pictures_ > mostPictures || trace::onlyRenames(step) || isQuiet(run.stage, step)) {
                 html_ += fmt::format("<li>{}</li>\n", sentence);
                 continue;
             }
@@ -193,6 +252,7 @@ private:
         html_ += "</ol>\n";
         if (shown < run.stepCount())
             html_ += fmt::format("<p class='quiet'>And {}.</p>\n", counted(run.stepCount() - shown, "more Step"));
+        html_ += "</details>\n";
     }
 
     const trace::Trace& trace_;

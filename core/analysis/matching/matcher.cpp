@@ -1,5 +1,6 @@
 #include "core/analysis/matching/matcher.h"
 
+#include "core/analysis/matching/forks.h"
 #include "core/analysis/matching/likeness.h"
 #include "core/ir/names.h"
 #include "core/ir/traversal.h"
@@ -86,6 +87,7 @@ public:
             pairNodesOfBlock();
         }
         pairValuesByUse();
+        pairForks(before_.graph, after_.graph, pairing_);
         return std::move(pairing_);
     }
 

@@ -1,4 +1,5 @@
 #include "core/diff/difference.h"
+#include "core/diff/headline.h"
 #include "core/diff/rewrites.h"
 #include "core/formats/flg/flg.h"
 #include "core/formats/formats.h"
@@ -43,6 +44,14 @@ std::vector<Step> stepsBetween(const Graph& start, const Graph& target)
         step->undo(graph);
     [&] { QVERIFY(graph == start); }();
     return steps;
+}
+
+QStringList titlesOf(const std::vector<Step>& steps)
+{
+    QStringList titles;
+    for (const Step& step : steps)
+        titles << QString::fromStdString(step.title) + (isQuietTitle(step.title) ? " (quiet)" : "");
+    return titles;
 }
 
 QStringList summariesOf(const std::vector<Step>& steps)
@@ -188,9 +197,55 @@ private slots:
         const Graph after = graphOf("%x = input\n%f = mm_relu(%x, %x)\n%c = torch.tanh(%f)\n"
                                     "%s = torch.sigmoid(%c)\n%m = torch.mul(%c, %s)\nreturn %m");
         const std::vector<Step> steps = stepsBetween(before, after);
-        QCOMPARE(summariesOf(steps), QStringList({"Fused a and b into f.", "Removed dead.", "Split d into s and m."}));
+        QCOMPARE(summariesOf(steps),
+                 QStringList({"Fused mm and relu into mm_relu, at b.", "Removed neg, at dead.",
+                              "Split silu into sigmoid and mul, at d."}));
         QCOMPARE(namesOf(before, steps[0].consumed), "a b");
         QVERIFY(steps[0].changed.empty());
+    }
+
+    void fusionsThatShareAMaskStayApart()
+    {
+        const Graph before = graphOf("%x = input\n%m = input\n%n = Neg(%m)\n%a = Add(%x, %n)\n%b = Softmax(%a)\n"
+                                     "%c = Add(%b, %n)\n%d = Softmax(%c)\nreturn %d",
+                                     "onnx");
+        const Graph after = graphOf("%x = input\n%m = input\n%b = Masked(%x, %m) @name(\"one\")\n"
+                                    "%d = Masked(%b, %m) @name(\"two\")\nreturn %d",
+                                    "onnx");
+        QCOMPARE(titlesOf(stepsBetween(before, after)),
+                 QStringList({"Add, Softmax → Masked", "Add, Softmax → Masked", "Removed Neg"}));
+    }
+
+    void aMovedOperatorIsOneRewrite()
+    {
+        const Graph before = graphOf("%x = input\n%t = torch.t(%x)\n%a = torch.relu(%t)\n%b = torch.tanh(%a)\n"
+                                     "%c = torch.sum(%b)\nreturn %c");
+        const Graph after = graphOf("%x = input\n%a = torch.relu(%x)\n%b = torch.tanh(%a)\n%t = torch.t(%b)\n"
+                                    "%c = torch.sum(%t)\nreturn %c");
+        QCOMPARE(titlesOf(stepsBetween(before, after)), QStringList{"Moved t"});
+    }
+
+    void onlyWhatMeansNothingIsQuiet()
+    {
+        const auto titleOf = [](const std::string& from, const std::string& to) {
+            const auto graph = [](const std::string& line) {
+                return graphOf("%x = input\n" + line + "\nreturn %y", "onnx");
+            };
+            return titlesOf(stepsBetween(graph(from), graph(to))).join('|');
+        };
+        QVERIFY(titleOf("%y = Gather(%x, %x)", "%y = Gather(%x, %x, axis=0)").endsWith("(quiet)"));
+        QCOMPARE(titleOf("%y = Gather(%x, %x)", "%y = Gather(%x, %x, axis=1)"), "Gather with other attributes");
+        const std::string constant = "%k = constant(value=<f32[1] = [2]>)\n%y = Add(%x, %k)";
+        QVERIFY(titleOf(constant, "%k = parameter k(value=<f32[1] = [2]>)\n%y = Add(%x, %k)").endsWith("(quiet)"));
+        QCOMPARE(titleOf(constant, "%k = parameter k(value=<f32[1] = [3]>)\n%y = Add(%x, %k)"),
+                 "Other weights or constants");
+    }
+
+    void reportsARenamedOutput()
+    {
+        const Graph before = graphOf("%x = input\n%y = Neg(%x)\nreturn %y", "onnx");
+        const Graph after = graphOf("%x = input\n%z = Neg(%x)\nreturn %z", "onnx");
+        QCOMPARE(summariesOf(stepsBetween(before, after)), QStringList{"Renamed the output y to z."});
     }
 
     void aSharedConstantJoinsNoSteps()
@@ -209,7 +264,7 @@ private slots:
         const Graph before =
             graphOf("%x = input\n%c = Conv(%x) @name(\"conv\")\n%r = Relu(%c)\n%y = Neg(%r)\nreturn %y", "onnx");
         const Graph after = graphOf("%x = input\n%r = FusedConv(%x) @name(\"conv\")\n%y = Neg(%r)\nreturn %y", "onnx");
-        QCOMPARE(summariesOf(stepsBetween(before, after)), QStringList{"Folded r into conv."});
+        QCOMPARE(summariesOf(stepsBetween(before, after)), QStringList{"Fused Conv and Relu into FusedConv, at r."});
     }
 
     void orderMattersOnlyAgainstAnOperand()
