@@ -2,6 +2,7 @@
 
 #include "app/terminal.h"
 #include "core/base/wording.h"
+#include "core/diagnosis/witness_files.h"
 
 #include <fmt/core.h>
 
@@ -95,7 +96,23 @@ std::vector<Investigation> investigate(const Invocation& call)
         const auto place = next.bisection.firstBad ? all.end() : std::prev(all.end());
         all.insert(place, std::move(next));
     }
+    const trace::Bisection& found = all.back().bisection;
+    saveWitnessIfAsked(call,
+                       found.firstBad              ? &found.firstBad->values
+                           : found.caveats.empty() ? nullptr
+                                                   : &found.caveats.front().values);
     return all;
+}
+
+void saveWitnessIfAsked(const Invocation& call, const eval::Comparison* finding)
+{
+    if (!call.has("witness"))
+        return;
+    if (finding != nullptr && finding->witness)
+        printMessage(trace::saveWitness(*finding->witness, call.value("witness")));
+    else
+        printMessage(finding != nullptr ? "no witness was saved, since the finding does not depend on the inputs"
+                                        : "no witness was saved, since nothing was found");
 }
 
 Json verdictJson(const std::vector<Investigation>& investigations)
@@ -119,6 +136,7 @@ Json verdictJson(const std::vector<Investigation>& investigations)
         for (const auto& [span, values] : each.bisection.checked) {
             checked.push_back(spanJson(each, span));
             checked.back()["values"] = comparisonJson(values);
+            checked.back()["tried"] = values.tried;
         }
     }
     const Investigation& last = investigations.back();
@@ -141,6 +159,8 @@ void printVerdict(const std::vector<Investigation>& investigations)
         }
         for (const trace::Caveat& caveat : caveatsOf(each.bisection))
             printLine("  " + caveat.text);
+        if (!each.bisection.firstBad && !each.bisection.checked.empty())
+            printLine("  " + whatWasTried(each.bisection));
     }
 }
 

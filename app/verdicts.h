@@ -18,7 +18,10 @@ struct Investigation {
 /// the first with a bad step, or else of the default one. A lone graph gets the default passes.
 std::vector<Investigation> investigate(const Invocation& call);
 
-/// {first_bad, unchecked, checked}
+/// Does what --witness says. `finding` is null if there is none.
+void saveWitnessIfAsked(const Invocation& call, const eval::Comparison* finding);
+
+/// {first_bad, later_bad, caveats, unchecked, checked}
 Json verdictJson(const std::vector<Investigation>& investigations);
 void printVerdict(const std::vector<Investigation>& investigations);
 /// Also says on standard error why something went unchecked.

@@ -3,6 +3,7 @@
 #include "app/leftovers.h"
 #include "app/reports.h"
 #include "app/terminal.h"
+#include "app/verdicts.h"
 #include "core/base/wording.h"
 #include "core/ir/names.h"
 #include "core/judge/verify.h"
@@ -16,6 +17,11 @@ namespace fuselens::app {
 namespace {
 
 using Checks = std::vector<eval::Comparison>; ///< One for each Step, or none.
+
+bool isFault(const eval::Comparison& check)
+{
+    return check.different() && !check.accepted;
+}
 
 /// The findings on the last graph, then each error that a Step made and that is not among them.
 Json diagnosticsOf(const std::shared_ptr<const trace::Trace>& trace)
@@ -97,16 +103,22 @@ void printRunJson(const std::shared_ptr<const trace::Trace>& shared, const Check
 void printChecks(const trace::Trace& trace, const Checks& checks)
 {
     std::map<std::string, std::size_t> uncheckedFor;
+    std::set<std::string> caveats;
     for (std::size_t index = 0; index < checks.size(); ++index) {
         if (checks[index].different())
             printLine(fmt::format("Step {} ({}): {}", index + 1, trace.step(index).title, toString(checks[index])));
         else if (!checks[index].checked())
             ++uncheckedFor[checks[index].reason];
+        else if (!checks[index].caveat.empty() && caveats.insert(checks[index].caveat + checks[index].likeness).second)
+            printLine(fmt::format("Step {} ({}): {}", index + 1, trace.step(index).title, toString(checks[index])));
     }
     for (const auto& [reason, count] : uncheckedFor)
         printLine(fmt::format("{} not checked: {}", counted(count, "Step"), reason));
     const auto same = static_cast<std::size_t>(std::ranges::count_if(checks, &eval::Comparison::same));
     printLine(fmt::format("Same values in {} of {}", same, counted(checks.size(), "Step")));
+    if (const auto last = std::find_if(checks.rbegin(), checks.rend(), std::mem_fn(&eval::Comparison::same));
+        last != checks.rend())
+        printLine(fmt::format("Tried on Step {}: {}", checks.rend() - last, last->tried));
 }
 
 void printRunText(const std::shared_ptr<const trace::Trace>& shared, const Checks& checks, const Json& diagnostics,
@@ -159,15 +171,19 @@ Exit runPasses(const Invocation& call)
     const auto trace = std::make_shared<const trace::Trace>(call.openToRun(request).pipeline, call.progress());
     keepUntilExit(trace);
     Checks checks;
-    if (call.has("verify"))
+    if (call.has("verify") || call.has("witness") || call.has("strict"))
         trace::verifySteps(trace, 0, call.progress(),
                            [&](std::size_t, const eval::Comparison& check) { checks.push_back(check); });
+    auto finding = std::ranges::find_if(checks, isFault);
+    if (finding == checks.end())
+        finding = std::ranges::find_if(checks, [](const eval::Comparison& check) { return !check.caveat.empty(); });
+    saveWitnessIfAsked(call, finding != checks.end() ? &*finding : nullptr);
     if (call.has("output"))
         saveOutput(call, trace->output().graph);
 
     Json diagnostics = diagnosticsOf(trace);
     const bool found = std::ranges::any_of(diagnostics, [](const Json& each) { return each["severity"] == "error"; })
-        || std::ranges::any_of(checks, &eval::Comparison::different)
+        || std::ranges::any_of(checks, isFault)
         || std::ranges::any_of(trace->runs(), [](const trace::StageRun& run) { return !run.failure.empty(); });
     if (call.json())
         printRunJson(trace, checks, std::move(diagnostics));

@@ -7,6 +7,7 @@
 #include "core/judge/judge.h"
 #include "core/judge/verify.h"
 #include "core/judge/witness.h"
+#include "core/sources/stages.h"
 
 #include <fmt/core.h>
 
@@ -259,6 +260,16 @@ Bisection bisect(judge::Judge& judge, const Progress& progress)
     return Bisector(judge, progress).run();
 }
 
+eval::Comparison judgeGraphs(const Graph& before, const Graph& after, const eval::Inputs& inputs,
+                             const Progress& progress)
+{
+    const Pipeline pair{.input = std::make_shared<const Graph>(before),
+                        .stages = {dumpStage("after", std::make_shared<const Graph>(after))},
+                        .inputs = inputs};
+    judge::Judge judge(std::make_shared<const Trace>(pair, progress));
+    return judge.ofSteps(0, judge.trace()->stepCount(), progress);
+}
+
 std::string headline(const Bisection& bisection)
 {
     if (const std::optional<BadStep>& bad = bisection.firstBad) {
@@ -281,6 +292,19 @@ std::string headline(const Bisection& bisection)
     return fmt::format("No bad step: no lint error, and the same values after {}{}.",
                        counted(bisection.checked.size(), "change"),
                        bisection.caveats.empty() ? "" : ", with " + counted(bisection.caveats.size(), "caveat"));
+}
+
+std::string whatWasTried(const Bisection& bisection)
+{
+    if (const std::optional<BadStep>& bad = bisection.firstBad) {
+        return bad->fault == Fault::Numeric ? fmt::format("Tried on {}: {}.", bad->span.label(), bad->values.tried)
+                                            : fmt::format("No values were tried on {}.", bad->span.label());
+    }
+    if (bisection.checked.empty())
+        return "No values were tried.";
+    const auto& [span, values] = bisection.checked.back();
+    return fmt::format("Tried on {}{}: {}.", span.label(), bisection.checked.size() > 1 ? ", for example" : "",
+                       values.tried);
 }
 
 std::vector<Caveat> caveatsOf(const Bisection& bisection)

@@ -76,8 +76,15 @@ Bisection bisect(const std::shared_ptr<const Trace>& trace, const Progress& prog
 /// The same, with the verdicts that `judge` has already reached.
 Bisection bisect(judge::Judge& judge, const Progress& progress = {});
 
+/// The judge's verdict on two graphs that no Trace joins. Throws only Cancelled.
+eval::Comparison judgeGraphs(const Graph& before, const Graph& after, const eval::Inputs& inputs,
+                             const Progress& progress = {});
+
 /// The verdict in one sentence: "Pass 3, fold_bn, changes the values, first at conv2d_default."
 std::string headline(const Bisection& bisection);
+
+/// What the judge tried on the first bad span, or else on the last that it checked, as a sentence.
+std::string whatWasTried(const Bisection& bisection);
 
 /// What a verdict leaves open.
 struct Caveat {

@@ -179,6 +179,74 @@ constexpr DialectTraits concrete{
     .constantOperator = "",
 };
 
+constexpr DialectTraits hlo{
+    .name = "hlo",
+    .title = "XLA HLO",
+    .numbersValues = false,
+    .numbersLiterals = false,
+    .renumbersDumps = true,
+    .suffixesInputs = false,
+    .namesOutputs = false,
+    .guessesScopes = false,
+    .logsLibraryGraphs = false,
+    .printsUseLists = false,
+    .writesInPlace = false,
+    .parametersAreAttributes = false,
+    .parametersAreConstants = false,
+    .textOmitsWeights = false,
+    .resultsAreOneTuple = false,
+    .listOperator = "",
+    .numerics = Numerics::Onnx,
+    .defaultFloat = DType::F32,
+    .truthDType = DType::Bool,
+    .symbolsExceedOne = false,
+    .encryptsTypes = false,
+    .foldedElements = 64,
+    .bareNameSpaces = "hlo",
+    .bareNamesLackOverloads = false,
+    .readsNamespaces = false,
+    .newCallSpaces = "hlo",
+    .pythonCalls = false,
+    .inputsPrecedeAttributes = true,
+    .dtypeSpelling = DTypeSpelling::NumPyWord,
+    .literalFloat = DType::F32,
+    .constantOperator = "constant",
+};
+
+constexpr DialectTraits mlir{
+    .name = "mlir",
+    .title = "MLIR",
+    .numbersValues = true,
+    .numbersLiterals = true,
+    .renumbersDumps = true,
+    .suffixesInputs = false,
+    .namesOutputs = false,
+    .guessesScopes = false,
+    .logsLibraryGraphs = false,
+    .printsUseLists = false,
+    .writesInPlace = false,
+    .parametersAreAttributes = false,
+    .parametersAreConstants = false,
+    .textOmitsWeights = false,
+    .resultsAreOneTuple = false,
+    .listOperator = "",
+    .numerics = Numerics::Onnx,
+    .defaultFloat = DType::F32,
+    .truthDType = DType::Bool,
+    .symbolsExceedOne = false,
+    .encryptsTypes = false,
+    .foldedElements = 64,
+    .bareNameSpaces = "mlir",
+    .bareNamesLackOverloads = false,
+    .readsNamespaces = false,
+    .newCallSpaces = "mlir",
+    .pythonCalls = false,
+    .inputsPrecedeAttributes = true,
+    .dtypeSpelling = DTypeSpelling::NumPyWord,
+    .literalFloat = DType::F32,
+    .constantOperator = "arith.constant",
+};
+
 /// Null past the last dialect. One that has no row does not compile.
 #pragma GCC diagnostic error "-Wswitch"
 constexpr const DialectTraits* rowOf(Dialect dialect)
@@ -194,6 +262,10 @@ constexpr const DialectTraits* rowOf(Dialect dialect)
         return &onnx;
     case Dialect::Concrete:
         return &concrete;
+    case Dialect::Hlo:
+        return &hlo;
+    case Dialect::Mlir:
+        return &mlir;
     }
     return nullptr;
 }

@@ -112,9 +112,9 @@ struct Block {
     bool operator==(const Block&) const = default;
 };
 
-enum class Dialect : std::uint8_t { Fx, TorchScript, Jit2017, Onnx, Concrete };
+enum class Dialect : std::uint8_t { Fx, TorchScript, Jit2017, Onnx, Concrete, Hlo, Mlir };
 
-/// "fx", "torchscript", "jit2017", "onnx", "concrete"
+/// "fx", "torchscript", "jit2017", "onnx", "concrete", "hlo", "mlir"
 std::string_view nameOf(Dialect dialect);
 std::optional<Dialect> dialectNamed(std::string_view name);
 

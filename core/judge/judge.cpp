@@ -295,7 +295,9 @@ Comparison Judge::ofSteps(std::size_t begin, std::size_t end, const Progress& pr
                 > std::pair(weight(*worst), weight(*worst) == 0 ? worst->maxDifference : 0))
             worst = std::move(next);
     }
-    return worst.value_or(Comparison{Comparison::Verdict::Same});
+    if (worst && end - begin > 1 && weight(*worst) <= 1)
+        worst->tried = fmt::format("each of {} rewrites; for one of them, {}", end - begin, worst->tried);
+    return worst.value_or(Comparison{.verdict = Comparison::Verdict::Same, .tried = "nothing: the graph is unchanged"});
 }
 
 Comparison Judge::between(std::size_t begin, std::size_t end, const Progress& progress)

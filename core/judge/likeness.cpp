@@ -68,7 +68,7 @@ std::string likenessOf(const Excerpt& excerpt, bool modulesHaveValues, std::vect
         const eval::Recipe& recipe = input.recipe;
         list.add(static_cast<int>(input.origin), input.outlivesCall, static_cast<int>(recipe.law),
                  static_cast<int>(recipe.purpose), recipe.spread, recipe.lowest, recipe.highest,
-                 fmt::join(input.strides.value_or(ops::Ints()), ","), input.given.has_value());
+                 fmt::format("{}", fmt::join(input.strides.value_or(ops::Ints()), ",")), input.given.has_value());
         if (input.given)
             list.addTensor(*input.given);
     }

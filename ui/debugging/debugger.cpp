@@ -3,14 +3,19 @@
 #include "core/base/files.h"
 #include "core/base/wording.h"
 #include "core/diagnosis/reduce.h"
+#include "core/diagnosis/script.h"
 #include "core/ir/statistics.h"
+#include "core/judge/judge.h"
+#include "core/judge/witness.h"
 #include "ui/canvas/graph_view.h"
 #include "ui/debugging/error_plot.h"
+#include "ui/debugging/findings.h"
 #include "ui/debugging/verdict_banner.h"
 #include "ui/document/standing.h"
 #include "ui/explore/explorer.h"
 #include "ui/plots/plots_panel.h"
 #include "ui/report/report_page.h"
+#include "ui/values/values_panel.h"
 #include "ui/window/main_window.h"
 
 #include <QAction>
@@ -47,21 +52,24 @@ void Debugger::addCommands()
     QAction* find = command(tr("&Find first bad step"), Qt::Key_F5, [this] { findFirstBadStep(); });
     find->setToolTip(tr("Go to the first step with a new lint error or other values (F5)"));
     window_.addToToolbar(find);
-    QAction* colour = command(tr("&Colour nodes by error"), {}, [this] { colourByError(); });
-    QAction* plot = command(tr("Plot &error by step"), {}, [this] { plotErrors(); });
-    QAction* reduce = command(tr("&Reduce…"), {}, [this] {
+    findings_ = new Findings(window_);
+    command(tr("&Accept and go on"), {}, [this] { acceptAndGoOn(); });
+    colour_ = command(tr("&Colour nodes by error"), {}, [this] { colourByError(); });
+    command(tr("Plot &error by step"), {}, [this] { plotErrors(); });
+    reduce_ = command(tr("&Reduce…"), {}, [this] {
         const QString folder =
             QFileDialog::getSaveFileName(&window_, tr("Name a folder for the reproducer"), "reproducer");
         if (!folder.isEmpty())
             reduceInto(folder);
     });
-    QAction* report = command(tr("&Write a report…"), {}, [this] {
+    command(tr("Copy a script that shows the fault"), {}, [this] { copyScript(); });
+    report_ = command(tr("&Write a report…"), {}, [this] {
         const QString path =
             QFileDialog::getSaveFileName(&window_, tr("Write a report"), "report.html", tr("Web page (*.html)"));
         if (!path.isEmpty())
             writeReport(path);
     });
-    banner_ = new VerdictBanner({colour, plot, reduce, report});
+    banner_ = new VerdictBanner;
     window_.addBanner(banner_);
 }
 
@@ -71,8 +79,8 @@ void Debugger::findFirstBadStep()
         if (!bisection.firstBad)
             return;
         goTo(bisection.firstBad->node.position, bisection.firstBad->node.node);
-        if (bisection.firstBad->fault == trace::BadStep::Fault::Numeric)
-            plotErrors();
+        if (const auto& witness = bisection.firstBad->values.witness; witness && !witness->rows.empty())
+            window_.showPanel(&window_.part<ValuesPanel>());
     });
 }
 
@@ -106,7 +114,8 @@ void Debugger::proceed()
     if (judged_ == trace)
         return present();
     bisecting_.start(
-        tr("Finding the first bad step"), [trace](const Progress& progress) { return bisect(trace, progress); },
+        tr("Finding the first bad step"),
+        [judge = document_.judge()](const Progress& progress) { return trace::bisect(*judge, progress); },
         [this, trace](trace::Bisection bisection) {
             judged_ = trace;
             bisection_ = std::move(bisection);
@@ -114,9 +123,71 @@ void Debugger::proceed()
         });
 }
 
+Passage Debugger::followUps()
+{
+    Passage links;
+    const auto add = [&](const QString& text, std::function<void()> follow) {
+        append(links, "   ·   ", Span::link(text, std::move(follow)));
+    };
+    if (const std::optional<trace::BadStep>& bad = bisection_.firstBad) {
+        const auto atFault = [this, place = bad->node](auto action) {
+            return [this, place, action] {
+                goTo(place.position, place.node);
+                action();
+            };
+        };
+        if (bad->values.witness)
+            add(tr("Show the witness"), atFault([this] { findings_->showWitness(); }));
+        add(tr("Reduce…"), [this] { reduce_->trigger(); });
+        if (const std::string_view runtime = scriptRuntimeOf(judged_->input().graph, *bad); !runtime.empty())
+            add(runtime == "PyTorch" ? tr("Copy a PyTorch script") : tr("Copy an %1 script").arg(oneLine(runtime)),
+                [this] { copyScript(); });
+        if (bad->fault != trace::BadStep::Fault::Crash && !bad->isInput())
+            add(tr("Accept and go on"), atFault([this] { acceptAndGoOn(); }));
+        if (bad->fault == trace::BadStep::Fault::Numeric)
+            add(tr("Colour nodes by error"), [this] { colour_->trigger(); });
+        add(tr("Write a report…"), [this] { report_->trigger(); });
+    }
+    if (!bisection_.checked.empty()) {
+        add(tr("What was tried"), [this] {
+            window_.messages().post({.text = QString::fromStdString(whatWasTried(bisection_)), .topic = "tried"});
+        });
+    }
+    return links;
+}
+
+void Debugger::acceptAndGoOn()
+{
+    // The Step's own verdict may not have been collected yet, but the bisection has it.
+    const std::optional<trace::BadStep>& bad = bisection_.firstBad;
+    if (judged_ && bad && bad->fault == trace::BadStep::Fault::Numeric && bad->node.position == document_.position())
+        findings_->accept(&bad->values);
+    else if (!findings_->accept(findingOnScreen(document_)))
+        return window_.showStatus(tr("This Step has no finding to accept."));
+    findFirstBadStep();
+}
+
+void Debugger::copyScript()
+{
+    withVerdict([this](const SharedTrace& trace, const trace::Bisection& bisection) {
+        if (!bisection.firstBad || scriptRuntimeOf(trace->input().graph, *bisection.firstBad).empty())
+            return window_.showStatus(tr("There is no failure that PyTorch or onnxruntime would show."));
+        const auto write = [trace, bad = *bisection.firstBad](const Progress& progress) {
+            return scriptFor(reduce(trace, bad, progress));
+        };
+        reducing_.start(tr("Reducing"), write, [this](const trace::Script& script) {
+            QGuiApplication::clipboard()->setText(QString::fromStdString(script.text));
+            QString text = tr("Copied a script that exits with 1 while the two graphs differ.");
+            if (!script.largeTensors.empty())
+                text += tr(" Some tensors are too large for it, and only Reduce saves them.");
+            window_.messages().post({text, Message::Tone::Good, {}, "reduce"});
+        });
+    });
+}
+
 void Debugger::present()
 {
-    banner_->present(bisection_);
+    banner_->present(bisection_, followUps());
     for (const Sequel& sequel : std::exchange(waiting_, {})) {
         if (sequel)
             sequel(judged_, bisection_);

@@ -2,6 +2,7 @@
 
 #include "core/diagnosis/bisect.h"
 #include "ui/document/jobs.h"
+#include "ui/widgets/passage.h"
 
 #include <QObject>
 
@@ -10,6 +11,7 @@ class QAction;
 namespace fuselens::ui {
 
 class Document;
+class Findings;
 class MainWindow;
 class VerdictBanner;
 
@@ -25,6 +27,10 @@ public:
     void findFirstBadStep();
     void reduceInto(const QString& folder);
     void writeReport(const QString& path);
+    /// Puts a script on the clipboard that shows the first bad step without Fuselens.
+    void copyScript();
+    /// Accepts the finding on screen, and finds the next bad step.
+    void acceptAndGoOn();
 
     /// Colours each node by how far its value is from the one before the current pass or Step.
     void colourByError();
@@ -43,6 +49,7 @@ private:
     void withVerdict(Sequel sequel);
     void proceed();
     void present();
+    Passage followUps();
     void forget();
     void dismiss();
     void goTo(std::size_t position, NodeId node);
@@ -53,6 +60,8 @@ private:
     MainWindow& window_;
     Document& document_;
     VerdictBanner* banner_ = nullptr;
+    Findings* findings_ = nullptr;
+    QAction *colour_ = nullptr, *reduce_ = nullptr, *report_ = nullptr;
     Job bisecting_, reducing_, reporting_, colouring_;
 
     SharedTrace judged_; ///< What bisection_ is about; null if there is none.

@@ -1,9 +1,8 @@
 #include "ui/debugging/verdict_banner.h"
 
+#include "core/base/wording.h"
 #include "ui/theme/theme.h"
-#include "ui/widgets/passage.h"
 
-#include <QAction>
 #include <QBoxLayout>
 #include <QPainter>
 #include <QToolButton>
@@ -27,7 +26,10 @@ Passage headlineOf(const trace::Bisection& bisection, Ink ink, const LinkMaker& 
         return {{text, ink, true}};
     Span link = linkTo(bisection.firstBad->node);
     link.bold = true;
-    return {{text.chopped(name.size() + 1), ink, true}, link, {".", ink, true}};
+    const std::size_t others = bisection.firstBad->likePlaces;
+    const QString rest =
+        others == 0 ? "." : VerdictBanner::tr(" and %1 like it.").arg(oneLine(counted(others, "place")));
+    return {{text.chopped(name.size() + 1), ink, true}, link, {rest, ink, true}};
 }
 
 void addFault(Passage& passage, const trace::BadStep& bad, const LinkMaker& linkTo)
@@ -35,7 +37,7 @@ void addFault(Passage& passage, const trace::BadStep& bad, const LinkMaker& link
     passage.push_back({'\n' + oneLine(bad.message)});
     if (!bad.rule.empty())
         passage.push_back({"  " + oneLine(bad.rule), Ink::Muted});
-    if (bad.suspects.empty())
+    if (bad.suspects.empty() || (bad.suspects.size() == 1 && bad.suspects.front().node == bad.node.node))
         return;
     passage.push_back({'\n' + VerdictBanner::tr("Suspects: "), Ink::Muted});
     for (std::size_t i = 0; i < std::min(bad.suspects.size(), mostSuspects); ++i) {
@@ -49,8 +51,7 @@ void addFault(Passage& passage, const trace::BadStep& bad, const LinkMaker& link
 
 } // namespace
 
-VerdictBanner::VerdictBanner(QList<QAction*> followUps, QWidget* parent)
-    : QWidget(parent), followUps_(std::move(followUps)), label_(new PassageLabel(mostLines))
+VerdictBanner::VerdictBanner(QWidget* parent) : QWidget(parent), label_(new PassageLabel(mostLines))
 {
     auto* close = new QToolButton;
     close->setText(QStringLiteral("✕"));
@@ -65,25 +66,24 @@ VerdictBanner::VerdictBanner(QList<QAction*> followUps, QWidget* parent)
     hide();
 }
 
-void VerdictBanner::present(const trace::Bisection& bisection)
+void VerdictBanner::present(const trace::Bisection& bisection, const Passage& followUps)
 {
     const LinkMaker linkTo = [this](const trace::NodeAt& place) {
         return Span::link(oneLine(place.name), [this, place] { emit placeChosen(place.position, place.node); });
     };
-    tone_ = bisection.firstBad ? Tone::Bad : bisection.unchecked.empty() ? Tone::Good : Tone::Open;
+    tone_ = bisection.firstBad                                                                ? Tone::Bad
+        : bisection.unchecked.empty() && bisection.caveats.empty() && bisection.accepted == 0 ? Tone::Good
+                                                                                              : Tone::Open;
     Passage passage = headlineOf(bisection,
                                  tone_ == Tone::Bad        ? Ink::Error
                                      : tone_ == Tone::Good ? Ink::Good
                                                            : Ink::Warning,
                                  linkTo);
-    if (bisection.firstBad) {
+    if (bisection.firstBad)
         addFault(passage, *bisection.firstBad, linkTo);
-        QString separator = "\n";
-        for (QAction* action : followUps_) {
-            if (action->isEnabled())
-                append(passage, std::exchange(separator, "  ·  "),
-                       Span::link(action->text().remove('&'), [action] { action->trigger(); }));
-        }
+    if (!followUps.empty()) {
+        passage.push_back({"\n"});
+        passage.insert(passage.end(), followUps.begin(), followUps.end());
     }
     const std::vector<trace::Caveat> caveats = caveatsOf(bisection);
     for (std::size_t i = 0; i < std::min(caveats.size(), mostCaveats); ++i) {

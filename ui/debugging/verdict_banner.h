@@ -1,22 +1,21 @@
 #pragma once
 
 #include "core/diagnosis/bisect.h"
+#include "ui/widgets/passage.h"
 
 #include <QWidget>
 
 namespace fuselens::ui {
-
-class PassageLabel;
 
 /// What "Find first bad step" found, above the canvas. Hidden while there is no verdict.
 class VerdictBanner : public QWidget {
     Q_OBJECT
 
 public:
-    /// Each action becomes a link under a verdict that names a bad step.
-    explicit VerdictBanner(QList<QAction*> followUps, QWidget* parent = nullptr);
+    explicit VerdictBanner(QWidget* parent = nullptr);
 
-    void present(const trace::Bisection& bisection);
+    /// `followUps` go on a line under the verdict.
+    void present(const trace::Bisection& bisection, const Passage& followUps);
     QString text() const;
 
 signals:
@@ -30,7 +29,6 @@ protected:
 private:
     enum class Tone : std::uint8_t { Good, Open, Bad };
 
-    QList<QAction*> followUps_;
     PassageLabel* label_;
     Tone tone_ = Tone::Good;
 };

@@ -246,6 +246,11 @@ NodeId Document::currentNode() const
     return {};
 }
 
+std::shared_ptr<judge::Judge> Document::judge() const
+{
+    return values_->judge();
+}
+
 const eval::Comparison* Document::valuesOfStep(std::size_t index) const
 {
     return values_->verdictOn(index);

@@ -21,16 +21,23 @@ std::size_t judgedPosition(const Document& document, std::size_t index)
 
 Standing standingOfStep(const Document& document, std::size_t index)
 {
-    if (!document.trace().verdict(judgedPosition(document, index)).introduced.empty())
-        return Standing::Broken;
+    const std::vector<lint::Finding>& errors = document.trace().verdict(judgedPosition(document, index)).introduced;
+    const auto isAccepted = [&](const lint::Finding& error) {
+        return document.trace().pipeline().judging.accepted.contains(
+            {runOfStep(document, index).stage.id, std::string(error.rule)});
+    };
+    if (!errors.empty())
+        return std::ranges::all_of(errors, isAccepted) ? Standing::Caveat : Standing::Broken;
     if (runOfStep(document, index).stage.traits().isUsersOwn)
         return Standing::Edited;
     const eval::Comparison* values = document.valuesOfStep(index);
     if (values == nullptr)
         return document.checksValues() ? Standing::Pending : Standing::Unchecked;
     if (values->different())
-        return Standing::Broken;
-    return values->same() ? Standing::Sound : Standing::Unchecked;
+        return values->accepted ? Standing::Caveat : Standing::Broken;
+    if (!values->checked())
+        return Standing::Unchecked;
+    return values->caveat.empty() ? Standing::Sound : Standing::Caveat;
 }
 
 Span markOf(Standing standing)
@@ -40,6 +47,8 @@ Span markOf(Standing standing)
         return {"✓", Ink::Good};
     case Standing::Edited:
         return {"✎", Ink::Accent};
+    case Standing::Caveat:
+        return {"△", Ink::Warning};
     case Standing::Unchecked:
         return {"○", Ink::Muted};
     case Standing::Pending:
@@ -71,12 +80,21 @@ Span valueVerdictOf(const Document& document, std::size_t index)
     if (values == nullptr)
         return {Document::tr("○ values not checked: checking is switched off"), Ink::Muted};
     const QString text = oneLine(toString(*values));
+    if (values->accepted)
+        return {Document::tr("△ accepted: %1").arg(text), Ink::Warning};
     if (values->same())
-        return {"✓ " + text, Ink::Good};
+        return values->caveat.empty() ? Span{"✓ " + text, Ink::Good} : Span{"△ " + text, Ink::Warning};
     if (!values->checked())
         return {"○ " + text, Ink::Muted};
     const bool meant = runOfStep(document, index).stage.traits().isUsersOwn;
     return meant ? Span{"≠ " + text, Ink::Warning} : Span{"✕ " + text, Ink::Error};
+}
+
+const eval::Comparison* findingOnScreen(const Document& document)
+{
+    const eval::Comparison* values =
+        document.isOpen() && document.position() > 0 ? document.valuesOfStep(document.position() - 1) : nullptr;
+    return values != nullptr && (values->different() || !values->caveat.empty()) ? values : nullptr;
 }
 
 QString grouped(double number)

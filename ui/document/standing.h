@@ -10,6 +10,7 @@ namespace fuselens::ui {
 enum class Standing : std::uint8_t {
     Sound,     ///< No new lint error, and the same values.
     Edited,    ///< The user's own Step, which may change the values, with no new lint error.
+    Caveat,    ///< Only an edge shows a difference, or the user has accepted it.
     Unchecked, ///< No new lint error, but the values could not be compared.
     Pending,
     Broken, ///< A new lint error, or different values.
@@ -28,6 +29,9 @@ std::size_t judgedPosition(const Document& document, std::size_t index);
 Span lintVerdictAt(const Document& document, std::size_t position);
 /// "✓ same values (within 2e-07)", "○ values not checked: ..."
 Span valueVerdictOf(const Document& document, std::size_t index);
+
+/// The verdict on the Step at the cursor if that is a difference or a caveat; otherwise null.
+const eval::Comparison* findingOnScreen(const Document& document);
 
 /// "4,008"
 QString grouped(double number);

@@ -1,7 +1,6 @@
 #include "ui/document/value_checks.h"
 
 #include "core/base/internal_error.h"
-#include "core/judge/verify.h"
 
 #include <algorithm>
 #include <mutex>
@@ -12,28 +11,24 @@ namespace {
 
 constexpr int collectionMilliseconds = 120;
 
-/// A verdict on the Steps from `begin` up to `end`.
 struct Reached {
-    std::size_t begin, end;
+    std::size_t step;
     std::shared_ptr<const eval::Comparison> verdict;
 };
 
-Reached check(trace::Cursor& cursor, std::size_t step, const Progress& progress)
+eval::Comparison check(judge::Judge& judge, std::size_t step, const Progress& progress)
 {
-    const trace::StageRun& run = cursor.trace().runs()[cursor.trace().runOfStep(step)];
-    Reached reached = run.stage.judgedAsWhole() ? Reached{run.begin, run.end, {}} : Reached{step, step + 1, {}};
-    cursor.seek(reached.end);
     try {
-        reached.verdict = std::make_shared<eval::Comparison>(trace::verifyStep(cursor, progress));
+        return judge.ofStep(step, progress);
     } catch (const std::exception&) {
-        reached.verdict = std::make_shared<eval::Comparison>(eval::Comparison::notChecked(messageOfCurrentException()));
+        return eval::Comparison::notChecked(messageOfCurrentException());
     }
-    return reached;
 }
 
-bool sameInputs(const eval::Inputs& a, const eval::Inputs& b)
+bool areJudgedAlike(const trace::Pipeline& a, const trace::Pipeline& b)
 {
-    return a.seed == b.seed && a.memoryLimit == b.memoryLimit && a.tensors == b.tensors;
+    return a.judging == b.judging && a.inputs.seed == b.inputs.seed && a.inputs.memoryLimit == b.inputs.memoryLimit
+        && a.inputs.tensors == b.inputs.tensors;
 }
 
 } // namespace
@@ -44,7 +39,7 @@ struct ValueChecks::Exchange {
     std::mutex mutex;
     std::vector<Reached> reached;
 
-    void checkAll(trace::Cursor cursor, std::vector<bool> done, const Progress& progress)
+    void checkAll(judge::Judge& judge, std::vector<bool> done, const Progress& progress)
     {
         for (std::size_t next = 0; next < done.size();) {
             if (done[next]) {
@@ -53,9 +48,9 @@ struct ValueChecks::Exchange {
             }
             progress.report(next, done.size());
             const std::size_t wanted = preferred;
-            const Reached latest = check(cursor, wanted < done.size() && !done[wanted] ? wanted : next, progress);
-            for (std::size_t step = latest.begin; step < latest.end; ++step)
-                done[step] = true;
+            const std::size_t step = wanted < done.size() && !done[wanted] ? wanted : next;
+            const Reached latest{step, std::make_shared<const eval::Comparison>(check(judge, step, progress))};
+            done[step] = true;
             const std::lock_guard lock(mutex);
             reached.push_back(latest);
         }
@@ -71,11 +66,11 @@ ValueChecks::ValueChecks(Jobs& jobs, QObject* parent) : QObject(parent), job_(jo
 void ValueChecks::setTrace(std::shared_ptr<const trace::Trace> trace)
 {
     std::size_t kept = 0;
-    if (trace && trace_ && sameInputs(trace->pipeline().inputs, trace_->pipeline().inputs))
-        kept = trace->sharedSteps(*trace_).value_or(0);
+    if (trace && judge_ && areJudgedAlike(trace->pipeline(), judge_->trace()->pipeline()))
+        kept = trace->sharedSteps(*judge_->trace()).value_or(0);
     verdicts_.resize(kept);
     verdicts_.resize(trace ? trace->stepCount() : 0);
-    trace_ = std::move(trace);
+    judge_ = trace ? std::make_shared<judge::Judge>(std::move(trace), judge_.get()) : nullptr;
     start();
 }
 
@@ -115,8 +110,8 @@ void ValueChecks::start()
     collector_.start();
     job_.start(
         tr("Checking values"),
-        [exchange = exchange_, trace = trace_, done](const Progress& progress) {
-            exchange->checkAll(trace::Cursor(trace), done, progress);
+        [exchange = exchange_, judge = judge_, done](const Progress& progress) {
+            exchange->checkAll(*judge, done, progress);
             return true;
         },
         [this](bool) { collect(); });
@@ -133,10 +128,8 @@ void ValueChecks::collect()
         const std::lock_guard lock(exchange_->mutex);
         reached.swap(exchange_->reached);
     }
-    for (const Reached& each : reached) {
-        for (std::size_t step = each.begin; step < each.end; ++step)
-            verdicts_[step] = each.verdict;
-    }
+    for (const Reached& each : reached)
+        verdicts_[each.step] = each.verdict;
     if (!reached.empty())
         emit changed();
 }

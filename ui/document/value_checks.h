@@ -1,7 +1,6 @@
 #pragma once
 
-#include "core/eval/comparison.h"
-#include "core/trace/trace.h"
+#include "core/judge/judge.h"
 #include "ui/document/jobs.h"
 
 #include <QTimer>
@@ -15,7 +14,7 @@ class ValueChecks : public QObject {
 public:
     ValueChecks(Jobs& jobs, QObject* parent);
 
-    /// Keeps the verdicts on the Steps that it shares with the Trace before. Null for no Trace.
+    /// Keeps what is known of the Steps that it shares with the Trace before. Null for no Trace.
     void setTrace(std::shared_ptr<const trace::Trace> trace);
     /// Has the Step that ends at this position checked next.
     void prefer(std::size_t position);
@@ -24,6 +23,7 @@ public:
     void setEnabled(bool enabled);
 
     const eval::Comparison* verdictOn(std::size_t step) const;
+    const std::shared_ptr<judge::Judge>& judge() const { return judge_; }
 
 signals:
     void changed();
@@ -37,7 +37,7 @@ private:
     QTimer collector_;
     bool enabled_ = true;
     std::size_t preferred_ = 0;
-    std::shared_ptr<const trace::Trace> trace_;
+    std::shared_ptr<judge::Judge> judge_;
     std::vector<std::shared_ptr<const eval::Comparison>> verdicts_;
     std::shared_ptr<Exchange> exchange_;
 };

@@ -2,7 +2,6 @@
 #include "core/diagnosis/bisect.h"
 #include "core/ir/names.h"
 #include "core/ir/traversal.h"
-#include "core/judge/check.h"
 #include "core/trace/cursor.h"
 #include "ui/lessons/marking.h"
 #include "ui/lessons/outline.h"
@@ -48,7 +47,7 @@ Outcome markValues(const Graph& reference, const trace::Trace& trace, const Prog
     if (trace.output().findings.errorCount() > 0)
         return {false, "The values cannot be compared while there is a lint error."};
     const eval::Comparison values =
-        eval::compareGraphs(reference, trace.output().graph, trace.pipeline().inputs, progress);
+        trace::judgeGraphs(reference, trace.output().graph, trace.pipeline().inputs, progress);
     if (values.same())
         return {true, "The outputs have the right values."};
     return outcome(false, (values.checked() ? "The outputs are wrong: " : "Not checked: ") + values.reason);

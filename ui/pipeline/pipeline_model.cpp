@@ -240,6 +240,8 @@ QString PipelineModel::noteOf(const StageRow& row) const
             errors += trace_->verdict(position).introduced.size();
         return errors > 0 ? oneLine(counted(errors, "error")) : tr("values differ");
     }
+    if (standingOf(row) == Standing::Caveat)
+        return tr("caveat");
     if (standingOf(row) == Standing::Unchecked && document_.checksValues()) {
         std::size_t unchecked = 0;
         for (std::size_t step = row.begin; step < row.end; ++step)

@@ -94,12 +94,15 @@ Passage stepVerdicts(const Document& document)
         cost.front().text = StepBanner::tr("All of %1: ").arg(oneLine(run.stage.name)) + cost.front().text;
     std::array parts{cost, Passage{lintVerdictAt(document, judged)}, Passage{valueVerdictOf(document, index)}};
     // A narrow window cuts the line short, and must not cut off the bad news.
-    std::ranges::stable_partition(parts, [](const Passage& part) { return part.front().ink == Ink::Error; });
+    std::ranges::stable_partition(
+        parts, [](const Passage& part) { return part.front().ink == Ink::Error || part.front().text.startsWith("△"); });
     Passage passage;
     for (const Passage& part : parts) {
         append(passage, dot, part.front());
         passage.insert(passage.end(), part.begin() + 1, part.end());
     }
+    if (const eval::Comparison* values = document.valuesOfStep(index); values != nullptr && values->same())
+        append(passage, dot, {StepBanner::tr("tried %1").arg(oneLine(values->tried)), Ink::Faint});
     return passage;
 }
 

@@ -1,7 +1,8 @@
 #include "ui/values/values_panel.h"
 
 #include "core/ir/names.h"
-#include "ui/document/document.h"
+#include "ui/document/standing.h"
+#include "ui/values/witness_table.h"
 #include "ui/widgets/plot_view.h"
 
 #include <QAction>
@@ -41,17 +42,23 @@ void appendStatistics(Passage& passage, const eval::Statistics& statistics)
         add(ValuesPanel::tr("infinite"), QString::number(statistics.infinities), Ink::Error);
 }
 
+const judge::Witness* witnessOnScreen(const Document& document)
+{
+    const eval::Comparison* finding = findingOnScreen(document);
+    return finding != nullptr ? finding->witness.get() : nullptr;
+}
+
 } // namespace
 
 ValuesPanel::ValuesPanel(Document& document, QWidget* parent)
     : QWidget(parent), document_(document), job_(document.jobs()), chooser_(new QComboBox),
       summary_(new PassageLabel(3)), body_(new QSplitter), model_(new CellsModel(this)), table_(new QTableView),
-      histogram_(new PlotView)
+      histogram_(new PlotView), witness_(new WitnessTable)
 {
     table_->setModel(model_);
     table_->setFrameShape(QFrame::NoFrame);
     table_->setWordWrap(false);
-    table_->setAccessibleName(tr("Cells"));
+    table_->setAccessibleName(tr("Elements"));
     table_->horizontalHeader()->setDefaultSectionSize(fontMetrics().horizontalAdvance("-0.0001234") + 14);
     table_->verticalHeader()->setDefaultSectionSize(fontMetrics().height() + 4);
     table_->verticalHeader()->setSectionResizeMode(QHeaderView::Fixed);
@@ -74,6 +81,7 @@ ValuesPanel::ValuesPanel(Document& document, QWidget* parent)
     layout->setSpacing(2);
     layout->addLayout(heading);
     layout->addWidget(body_, 1);
+    layout->addWidget(witness_, 1);
     layout->addStretch();
 
     job_.onFailed = [this](const QString& reason) {
@@ -85,6 +93,10 @@ ValuesPanel::ValuesPanel(Document& document, QWidget* parent)
     connect(chooser_, &QComboBox::activated, this, &ValuesPanel::present);
     for (const auto change : {&Document::opened, &Document::moved, &Document::selectionChanged})
         connect(&document, change, this, &ValuesPanel::refresh);
+    connect(&document, &Document::valuesChanged, this, [this] {
+        if (witnessOnScreen(document_) != knownWitness_)
+            refresh();
+    });
     explain({});
 }
 
@@ -111,6 +123,32 @@ Span ValuesPanel::inputsLink()
 void ValuesPanel::refresh()
 {
     job_.cancel();
+    knownWitness_ = witnessOnScreen(document_);
+    if (!presentWitness())
+        evaluate();
+}
+
+bool ValuesPanel::presentWitness()
+{
+    const eval::Comparison* finding = isVisible() ? findingOnScreen(document_) : nullptr;
+    if (finding == nullptr || !finding->witness || finding->witness->rows.empty()
+        || (!document_.selection().empty() && document_.currentNode() != finding->at))
+        return false;
+    const judge::Witness& witness = *finding->witness;
+    Passage passage{{oneLine(witness.valueName), Ink::Text, true}};
+    append(passage, "    ",
+           {(witness.isForWholeGraph ? tr("On the witness") : tr("On the witness, which is for the rewrite alone"))
+                + tr("  ·  %1% of the elements differ  ·  largest first").arg(100 * witness.shareDiffering, 0, 'g', 3),
+            Ink::Muted});
+    append(passage, "    ", Span::link(tr("Show all elements"), [this] { evaluate(); }));
+    explain(std::move(passage));
+    witness_->present(witness);
+    witness_->show();
+    return true;
+}
+
+void ValuesPanel::evaluate()
+{
     const NodeId node = isVisible() && document_.isOpen() ? document_.currentNode() : NodeId();
     const trace::State* state = node ? document_.stateWith(node) : nullptr;
     if (state == nullptr) {
@@ -120,9 +158,17 @@ void ValuesPanel::refresh()
     isBeforeStep_ = state != &document_.cursor().after();
     const QString label = tr("Evaluating %1").arg(oneLine(nameOf(state->graph, node)));
     explain({{label + "…", Ink::Muted}});
+    const judge::Witness* witness = witnessOnScreen(document_);
+    const bool usesWitness = witness != nullptr && witness->isForWholeGraph;
+    const eval::Inputs& inputs = usesWitness ? witness->inputs : document_.pipeline().inputs;
+    basis_ = usesWitness ? tr("on the witness")
+        : state->graph.node(node).storedValue() != nullptr || state->graph.node(node).kind == NodeKind::Constant
+        ? tr("as stored in the file")
+        : inputs.tensors.empty() ? tr("on random inputs")
+                                 : tr("on the loaded inputs");
     job_.start(
         label,
-        [graph = state->graph, node, inputs = document_.pipeline().inputs](const Progress& progress) {
+        [graph = state->graph, node, inputs](const Progress& progress) {
             return readNode(graph, node, inputs, progress);
         },
         [this](std::vector<Reading> readings) {
@@ -142,6 +188,7 @@ void ValuesPanel::explain(Passage passage)
     chooser_->clear();
     chooser_->hide();
     body_->hide();
+    witness_->hide();
     summary_->setPassage(std::move(passage));
 }
 
@@ -158,9 +205,8 @@ void ValuesPanel::present(int index)
     if (isBeforeStep_)
         append(passage, "    ", {tr("before this Step"), Ink::Muted});
     if (model_->isCutShort())
-        append(passage, "    ", {tr("the table shows only the first cells"), Ink::Muted});
-    const bool hasInputs = !document_.pipeline().inputs.tensors.empty();
-    append(passage, "    ", {hasInputs ? tr("on the loaded inputs") : tr("on random inputs"), Ink::Muted});
+        append(passage, "    ", {tr("the table shows only the first elements"), Ink::Muted});
+    append(passage, "    ", {basis_, Ink::Muted});
     append(passage, "  ", inputsLink());
     summary_->setPassage(std::move(passage));
     chooser_->setVisible(readings_.size() > 1);

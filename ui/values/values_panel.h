@@ -10,12 +10,18 @@ class QComboBox;
 class QSplitter;
 class QTableView;
 
+namespace fuselens::judge {
+struct Witness;
+}
+
 namespace fuselens::ui {
 
 class Document;
 class PlotView;
+class WitnessTable;
 
-/// The cells, statistics and histogram of what the current node computes.
+/// The elements, statistics and histogram of what the current node computes. At the node where a Step goes wrong, it
+/// shows the witness instead.
 class ValuesPanel : public QWidget {
     Q_OBJECT
 
@@ -33,6 +39,8 @@ protected:
 private:
     void refresh();
     void present(int index);
+    void evaluate();
+    bool presentWitness();
     /// Shows a sentence in place of any values.
     void explain(Passage passage);
     Span inputsLink();
@@ -42,6 +50,8 @@ private:
     Job job_;
     std::vector<Reading> readings_;
     bool isBeforeStep_ = false;
+    QString basis_;                                ///< "on random inputs"
+    const judge::Witness* knownWitness_ = nullptr; ///< Only to be compared.
 
     QComboBox* chooser_;
     PassageLabel* summary_;
@@ -49,6 +59,7 @@ private:
     CellsModel* model_;
     QTableView* table_;
     PlotView* histogram_;
+    WitnessTable* witness_;
 };
 
 } // namespace fuselens::ui
