@@ -154,7 +154,7 @@ void printVerdict(const std::vector<Investigation>& investigations)
         if (each.bisection.firstBad)
             printBadStep(each, *each.bisection.firstBad);
         for (const trace::BadStep& bad : each.bisection.laterBad) {
-            printLine(headline({.firstBad = bad}));
+            printLine(trace::headline({.firstBad = bad}));
             printBadStep(each, bad);
         }
         for (const trace::Caveat& caveat : caveatsOf(each.bisection))

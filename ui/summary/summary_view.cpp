@@ -12,7 +12,7 @@ namespace fuselens::ui {
 
 namespace {
 
-using Shape = SummaryView::Card::Shape;
+using Look = SummaryView::Card::Look;
 
 constexpr int margin = 16, gap = 14, padding = 14, narrowestInLines = 21;
 
@@ -94,20 +94,20 @@ void SummaryView::addCards(std::size_t stage, bool withHeading)
         for (const std::string& figure : figuresOf(document_.trace(), run))
             figures << oneLine(figure);
         cards_.push_back(
-            {Shape::Heading, stage, oneLine(headlineOf(run, summary)), figures.join("  ·  "), nullptr, stepsOf(run)});
+            {Look::Heading, stage, oneLine(headlineOf(run, summary)), figures.join("  ·  "), nullptr, stepsOf(run)});
     }
-    Card quiet{Shape::Quiet, stage,
+    Card quiet{Look::Quiet, stage,
                (showsQuiet_ ? "▾ " : "▸ ") + oneLine(counted(summary.quietSteps(), "quiet change"))};
     std::vector<Card> folded;
     for (const trace::PassSummary::Kind& kind : summary.kinds) {
         if (!kind.quiet) {
-            cards_.push_back({Shape::Kind, stage, oneLine(kind.title), captionOfKind(kind), &kind, kind.steps});
+            cards_.push_back({Look::Kind, stage, oneLine(kind.title), captionOfKind(kind), &kind, kind.steps});
             continue;
         }
         const QString count = "×" + grouped(static_cast<double>(kind.steps.size()));
         quiet.caption += (folded.empty() ? "" : "  ·  ") + oneLine(kind.title) + ' ' + count;
         std::ranges::copy(kind.steps, std::back_inserter(quiet.steps));
-        folded.push_back({Shape::QuietKind, stage, oneLine(kind.title), count, &kind, kind.steps});
+        folded.push_back({Look::QuietKind, stage, oneLine(kind.title), count, &kind, kind.steps});
     }
     if (!folded.empty())
         cards_.push_back(std::move(quiet));
@@ -123,8 +123,8 @@ void SummaryView::arrange()
     const int cardWidth = (width - (columns - 1) * gap) / columns;
     int top = margin;
     for (auto card = cards_.begin(); card != cards_.end();) {
-        if (card->shape != Shape::Kind) {
-            const int indent = card->shape == Shape::QuietKind ? 2 * gap : 0;
+        if (card->shape != Look::Kind) {
+            const int indent = card->shape == Look::QuietKind ? 2 * gap : 0;
             card->rect = {margin + indent, top, width - indent, line + padding};
             top += card->rect.height() + gap / 2;
             ++card;
@@ -132,7 +132,7 @@ void SummaryView::arrange()
         }
         auto end = card;
         int height = 0;
-        for (; end != cards_.end() && end->shape == Shape::Kind && end - card < columns; ++end)
+        for (; end != cards_.end() && end->shape == Look::Kind && end - card < columns; ++end)
             height = std::max(height, heightOfPicture(*end->kind, font()) + 3 * line + 2 * padding);
         for (int left = margin; card != end; ++card, left += cardWidth + gap)
             card->rect = {left, top, cardWidth, height};
@@ -183,7 +183,7 @@ void SummaryView::paintCard(QPainter& painter, const Card& card) const
 
 void SummaryView::paintLine(QPainter& painter, const Card& card) const
 {
-    const bool framed = card.shape != Shape::Heading;
+    const bool framed = card.shape != Look::Heading;
     if (framed)
         paintFrame(painter, card.rect);
     QRect room = framed ? card.rect.adjusted(padding, 0, -padding, 0) : card.rect;
@@ -191,7 +191,7 @@ void SummaryView::paintLine(QPainter& painter, const Card& card) const
     QRect markRoom = takeRight(room, fontMetrics().horizontalAdvance(mark.text) + 2);
     write(painter, markRoom, mark);
     write(painter, room,
-          {card.title, card.shape == Shape::QuietKind ? Ink::Accent : Ink::Text, card.shape != Shape::QuietKind});
+          {card.title, card.shape == Look::QuietKind ? Ink::Accent : Ink::Text, card.shape != Look::QuietKind});
     write(painter, room, {card.caption, Ink::Muted});
 }
 
@@ -210,7 +210,7 @@ void SummaryView::paintEvent(QPaintEvent*)
     for (const Card& card : cards_) {
         if (!card.rect.intersects(viewport()->rect().translated(0, scrolled)))
             continue;
-        if (card.shape == Shape::Kind)
+        if (card.shape == Look::Kind)
             paintCard(painter, card);
         else
             paintLine(painter, card);
@@ -234,9 +234,9 @@ void SummaryView::mouseReleaseEvent(QMouseEvent* event)
     const Card* card = event->button() == Qt::LeftButton ? cardAt(event->pos()) : nullptr;
     if (card == nullptr)
         return;
-    if (card->shape == Shape::Heading) {
+    if (card->shape == Look::Heading) {
         Passes::of(document_).select(card->stage);
-    } else if (card->shape == Shape::Quiet) {
+    } else if (card->shape == Look::Quiet) {
         showsQuiet_ = !showsQuiet_;
         refresh();
     } else {

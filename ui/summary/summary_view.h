@@ -12,9 +12,9 @@ class SummaryView : public QAbstractScrollArea {
 
 public:
     struct Card {
-        enum class Shape : std::uint8_t { Heading, Kind, Quiet, QuietKind };
+        enum class Look : std::uint8_t { Heading, Kind, Quiet, QuietKind };
 
-        Shape shape = Shape::Kind;
+        Look shape = Look::Kind;
         std::size_t stage = 0;
         QString title{}, caption{};
         const trace::PassSummary::Kind* kind = nullptr;
