@@ -16,6 +16,7 @@
 #include "ui/plots/install.h"
 #include "ui/problems/install.h"
 #include "ui/summary/install.h"
+#include "ui/text/install.h"
 #include "ui/theme/theme.h"
 #include "ui/values/install.h"
 #include "ui/window/canvas_link.h"
@@ -103,10 +104,10 @@ int takeScreenshot(MainWindow& window, std::optional<std::size_t> step, const st
 std::span<const MainWindow::Feature> allFeatures()
 {
     // In the order of their places in the menus and on the toolbar.
-    static constexpr std::array features{installOpening,   installPipeline, installCanvas,   installSummary,
-                                         installInspector, installPlots,    installProblems, installEditing,
-                                         installWorkspace, installValues,   installFusion,   installDebugging,
-                                         installAccuracy,  installExplore,  installExport,   installLessons};
+    static constexpr std::array features{
+        installOpening,   installPipeline, installCanvas,  installSummary,   installText,   installInspector,
+        installPlots,     installProblems, installEditing, installWorkspace, installValues, installFusion,
+        installDebugging, installAccuracy, installExplore, installExport,    installLessons};
     return features;
 }
 

@@ -69,7 +69,7 @@ Comparison compareTensors(const Tensor& expected, const Tensor& actual)
     const std::vector<double> wanted = ops::cellsOf(expected);
     if (!wanted.empty() && std::ranges::all_of(wanted, [](double cell) { return std::isnan(cell); })
         && expected == actual)
-        return Comparison::notChecked("every cell is NaN on these inputs");
+        return Comparison::notChecked("every element is NaN on these inputs");
     if (expected.bytes() == actual.bytes())
         return result;
     const std::vector<double> got = ops::cellsOf(actual);

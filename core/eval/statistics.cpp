@@ -34,7 +34,7 @@ Statistics statisticsOf(const std::vector<double>& cells)
 std::string toString(const Statistics& statistics)
 {
     std::string text = std::isnan(statistics.mean)
-        ? "no finite cells"
+        ? "no finite elements"
         : fmt::format("min {:.6g}, max {:.6g}, mean {:.6g}", statistics.least, statistics.greatest, statistics.mean);
     if (statistics.nans > 0)
         text += fmt::format(", {} NaN", statistics.nans);

@@ -48,7 +48,7 @@ Tensor::Tensor(DType dtype, Extents shape) : data_(std::make_shared<Data>())
         if (extent < 0)
             throw Error(fmt::format("a tensor cannot have the extent {}", extent));
         if (extent > 0 && data_->cellCount > mostCells / extent)
-            throw Error("a tensor claims more cells than the limit of 2^55");
+            throw Error("a tensor claims more elements than the limit of 2^55");
         data_->cellCount *= extent;
     }
     data_->dtype = dtype;
@@ -116,7 +116,7 @@ const std::optional<FileRange>& Tensor::fileRange() const
 std::string_view Tensor::bytes() const
 {
     if (!hasData())
-        throw Unevaluable(fmt::format("the file leaves out the cells of a {} constant", toString(type())));
+        throw Unevaluable(fmt::format("the file leaves out the elements of a {} constant", toString(type())));
     if (data_->range) {
         const std::lock_guard lock(data_->loading);
         if (!data_->owner) {

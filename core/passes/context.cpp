@@ -191,7 +191,7 @@ void Context::commit(Step step, const std::optional<Refusal>& overruled)
     step.pass = pass_;
     if (overruled) {
         step.ignoredGuard = Symbol(overruled->guard);
-        step.why = fmt::format("This was forced past the guard {}: {}", overruled->guard, overruled->message);
+        step.why = fmt::format("Forced past the guard {}: {}", overruled->guard, overruled->message);
     }
     step = rewriter_.commit(std::move(step));
     ++stepCount_;

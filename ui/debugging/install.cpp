@@ -10,6 +10,7 @@
 #include "ui/inspector/inspector.h"
 #include "ui/plots/plots_panel.h"
 #include "ui/window/main_window.h"
+#include "ui/window/welcome_page.h"
 
 #include <QFileDialog>
 #include <QMenu>
@@ -46,8 +47,10 @@ void installDebugging(MainWindow& window)
         QObject::connect(window.findChild<Explorer*>(), &Explorer::errorsWanted, debugger, &Debugger::colourByError);
     });
     window.menu(Menu::Debug).addSeparator();
-    window.addCommand(Menu::Debug, MainWindow::tr("Compare &two files…"), Qt::CTRL | Qt::SHIFT | Qt::Key_D,
-                      Needs::Nothing, [&window] { compareTwoFiles(window); });
+    QAction* compare =
+        window.addCommand(Menu::Debug, MainWindow::tr("Compare &two files…"), Qt::CTRL | Qt::SHIFT | Qt::Key_D,
+                          Needs::Nothing, [&window] { compareTwoFiles(window); });
+    window.welcome().addCommand(MainWindow::tr("Compare two files…"), compare);
     new Reloader(window, *debugger);
     installExternalPasses(window);
 }

@@ -2,7 +2,7 @@
 
 #include "core/formats/flg/flg.h"
 #include "core/trace/cursor.h"
-#include "ui/editing/code_editor.h"
+#include "ui/widgets/code_editor.h"
 
 /// The texts of the Text panel. Any thread may make them.
 namespace fuselens::ui {

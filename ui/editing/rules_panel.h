@@ -1,7 +1,7 @@
 #pragma once
 
 #include "ui/document/document.h"
-#include "ui/editing/code_editor.h"
+#include "ui/widgets/code_editor.h"
 
 class QPushButton;
 

@@ -1,6 +1,7 @@
 #include "ui/explore/explorer.h"
 
 #include "ui/canvas/graph_view.h"
+#include "ui/explore/match_list.h"
 #include "ui/explore/reach.h"
 #include "ui/explore/search_field.h"
 #include "ui/scene/scene_maker.h"
@@ -71,6 +72,7 @@ void Explorer::addSearch()
 {
     auto* field = new SearchField(window_.document(), view_);
     window_.addToToolbar(field);
+    new MatchList(window_, *field);
     window_.menu(Menu::Edit).addSeparator();
     window_.addCommand(Menu::Edit, "&Find nodes", QKeySequence::Find, Needs::Graph, [field] {
         field->setFocus();

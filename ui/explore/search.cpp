@@ -43,11 +43,20 @@ bool anyScope(const Graph& graph, const Folder& folder, NodeId id, const Test& t
     return test(parts[part].path);
 }
 
+/// Folders have names such as "modules" and "torch", which would make every node a match.
+bool anySource(const Node& node, bool withFolders, const Test& test)
+{
+    const std::string_view source = node.source.view();
+    const std::size_t folder = withFolders ? source.npos : source.substr(0, source.find(' ')).find_last_of('/');
+    return test(std::string(source.substr(folder + 1)));
+}
+
 } // namespace
 
 Query::Query(const QString& text)
 {
-    static const QRegularExpression word(R"((?:(name|op|type|scope):\s*)?(?:/(.+?)/(?=\s|$)|((?:\[[^\]]*\]?|\S)+)))");
+    static const QRegularExpression word(
+        R"((?:(name|op|type|scope|source):\s*)?(?:/(.+?)/(?=\s|$)|((?:\[[^\]]*\]?|\S)+)))");
     for (auto words = word.globalMatch(text); words.hasNext();) {
         const QRegularExpressionMatch match = words.next();
         const QString literal = match.captured(3).remove(' ');
@@ -89,7 +98,8 @@ std::vector<NodeId> Query::find(const trace::State& state, const Folder& folder,
             return !((wants("name") && anyName(state.graph, id, test))
                      || (wants("op") && anyOperator(state.graph, id, remembered))
                      || (wants("type") && anyType(state, id, remembered))
-                     || (wants("scope") && anyScope(state.graph, folder, id, remembered)));
+                     || (wants("scope") && anyScope(state.graph, folder, id, remembered))
+                     || (wants("source") && anySource(state.graph.node(id), !term.field.isEmpty(), remembered)));
         });
     }
     return nodes;

@@ -8,8 +8,9 @@ namespace fuselens::ui {
 
 class Folder;
 
-/// Words that a node must all match. A word is looked for, in any case, in the node's name, operator, type and scope,
-/// or after "name:", "op:", "type:" or "scope:" only there. Between slashes it is a regular expression.
+/// Words that a node must all match. A word is looked for, in any case, in the node's name, operator, type, scope and
+/// source, or after "name:", "op:", "type:", "scope:" or "source:" only there. Between slashes it is a regular
+/// expression.
 class Query {
 public:
     explicit Query(const QString& text);

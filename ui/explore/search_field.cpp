@@ -11,8 +11,8 @@ namespace {
 
 constexpr int pauseMilliseconds = 120;
 const char* const help =
-    "<qt>Finds names, operators, types and scopes. Narrow it with <b>name:</b>, <b>op:</b>, "
-    "<b>type:</b> or <b>scope:</b>, or write a <b>/regular expression/</b>. Enter goes to the next "
+    "<qt>Finds names, operators, types, scopes and source lines. Narrow it with <b>name:</b>, <b>op:</b>, "
+    "<b>type:</b>, <b>scope:</b> or <b>source:</b>, or write a <b>/regular expression/</b>. Enter goes to the next "
     "match, and Shift+Enter to the previous.</qt>";
 
 } // namespace
@@ -60,6 +60,7 @@ void SearchField::search()
         matches_.clear();
         view_.setMatches({});
         showCount(query.fault());
+        emit searched(false);
         return;
     }
     job_.start(
@@ -74,6 +75,7 @@ void SearchField::search()
             std::tie(folder_, matches_) = std::move(found);
             view_.setMatches(matches_);
             showCount();
+            emit searched(true);
             if (const std::optional<bool> forward = std::exchange(waitingMove_, std::nullopt))
                 QTimer::singleShot(0, this, [this, forward] { goToMatch(*forward); });
         });

@@ -23,6 +23,11 @@ public:
 
     /// From the selected node, and round again at the end.
     void goToMatch(bool forward);
+    const std::vector<NodeId>& matches() const { return matches_; }
+
+signals:
+    /// matches() has changed. With no query there are none.
+    void searched(bool hasQuery);
 
 protected:
     void keyPressEvent(QKeyEvent* event) override;

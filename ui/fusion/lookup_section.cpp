@@ -35,7 +35,7 @@ Plot plotOf(const passes::LookupTable& table)
     }
     QStringList notes;
     if (table.tables.size() > 1)
-        notes << LookupSection::tr("The cells have %1 different tables.").arg(table.tables.size());
+        notes << LookupSection::tr("The elements have %1 different tables.").arg(table.tables.size());
     if (table.tables.size() > mostSeries)
         notes << LookupSection::tr("The first %1 are shown.").arg(mostSeries);
     if (!table.exact || table.points.front() + std::ssize(table.points) <= table.input.high)

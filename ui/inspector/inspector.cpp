@@ -11,7 +11,7 @@ namespace fuselens::ui {
 
 namespace {
 
-constexpr int mostLines = 10;
+constexpr int mostLines = 24;
 
 } // namespace
 
@@ -135,17 +135,22 @@ void Inspector::showEvent(QShowEvent* event)
     refresh();
 }
 
-void Inspector::refresh()
+void Inspector::showModel()
+{
+    document_.select({});
+    present({});
+}
+
+void Inspector::present(NodeId node)
 {
     if (!isVisible())
         return;
-    const NodeId node = document_.currentNode();
     const std::size_t selected = document_.selection().size();
     hint_->setVisible(!node || selected > 1);
     hint_->setPassage({{node ? tr("The first of %1 selected nodes").arg(selected)
-                             : tr("Select a node to see its type, operands, users, origin and fate."),
+                             : tr("The whole model. Select a node to see its type, users, origin and fate."),
                         Ink::Muted}});
-    nodeTable_->setFacts(node ? facts_.of(node) : std::vector<Fact>());
+    nodeTable_->setFacts(node ? facts_.of(node) : document_.isOpen() ? facts_.ofModel() : std::vector<Fact>());
     openBody_->setVisible(node && !document_.stateWith(node)->graph.node(node).bodies.empty());
     if (formButton_ != nullptr)
         formButton_->setVisible(node && document_.graph().contains(node));

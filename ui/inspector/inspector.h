@@ -24,6 +24,9 @@ public:
     /// The text of the fact with this label, or null if it is not shown.
     PassageLabel* fact(const QString& label) const;
 
+    /// Until the selection or the Step changes. They are also shown whenever there is no current node.
+    void showModel();
+
     QSize sizeHint() const override { return {290, 340}; }
 
 signals:
@@ -34,7 +37,8 @@ protected:
 
 private:
     class Table;
-    void refresh();
+    void refresh() { present(document_.currentNode()); }
+    void present(NodeId node);
     void openBody();
 
     Document& document_;

@@ -11,6 +11,11 @@ void installInspector(MainWindow& window)
     auto* inspector = new Inspector(window.document());
     window.addDock("node", MainWindow::tr("Node"), inspector, Qt::RightDockWidgetArea);
     QObject::connect(inspector, &Inspector::bodyRequested, &window.canvas(), &GraphView::openBody);
+    window.addCommand(Menu::View, MainWindow::tr("Model &properties"), Qt::ALT | Qt::Key_Return, Needs::Graph,
+                      [&window, inspector] {
+                          window.showPanel(inspector);
+                          inspector->showModel();
+                      });
 }
 
 } // namespace fuselens::ui

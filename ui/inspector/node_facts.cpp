@@ -1,12 +1,15 @@
 #include "ui/inspector/node_facts.h"
 
 #include "core/base/wording.h"
+#include "core/diff/phrases.h"
+#include "core/formats/properties.h"
 #include "core/ir/names.h"
 #include "core/ir/traversal.h"
 #include "core/ops/call.h"
 #include "core/ops/conventions.h"
 #include "ui/document/standing.h"
 
+#include <QClipboard>
 #include <algorithm>
 
 namespace fuselens::ui {
@@ -48,7 +51,9 @@ struct Describer {
             append(passage, "\n", {Document::tr("%1 (missing)").arg(oneLine(name)), Ink::Error});
             return;
         }
-        append(passage, "\n", linkTo(producer, name));
+        append(passage, "\n", linkTo(producer, trace::shortName(name)));
+        if (const Type& type = state.types.of(value); type.isKnown())
+            passage.push_back({.text = "  " + oneLine(toString(type)), .ink = Ink::Muted, .monospace = true});
         if (graph.blockOf(producer) == graph.blockOf(id))
             return;
         const NodeId owner = graph.parent(producer);
@@ -91,17 +96,19 @@ struct Describer {
         return passage;
     }
 
-    /// Parameters, which the canvas draws inside their user, are only counted when there are several.
-    Passage operands() const
+    /// Each frame by its file's name, and the innermost with its code. A click copies a frame's whole path.
+    Passage sourceStack() const
     {
-        std::vector<ValueId> computed;
-        std::ranges::copy_if(node.operands, std::back_inserter(computed),
-                             [&](ValueId value) { return !ops::isParameter(graph, value); });
-        const std::size_t parameters = node.operands.size() - computed.size();
-        if (parameters <= 2)
-            return values(node.operands);
-        Passage passage = values(computed);
-        append(passage, ", ", {oneLine(counted(parameters, "parameter"))});
+        Passage passage;
+        for (const std::string& frame : formats::sourceStackOf(graph, node)) {
+            const std::string_view place = std::string_view(frame).substr(0, frame.find(", code: "));
+            const std::size_t folder = place.substr(0, place.find(" in ")).find_last_of("/\\");
+            append(passage, "\n", code(place.substr(folder + 1)));
+            passage.back().ink = Ink::Accent;
+            passage.back().follow = [frame] { QGuiApplication::clipboard()->setText(oneLine(frame)); };
+            if (place.size() < frame.size() && passage.size() == 1)
+                append(passage, "\n", {oneLine(frame.substr(place.size() + 8)), Ink::Muted});
+        }
         return passage;
     }
 
@@ -139,7 +146,7 @@ struct Describer {
         }
         Passage passage;
         for (std::size_t index = 0; index < std::min(users.size(), mostLinks); ++index)
-            append(passage, "\n", linkTo(users[index], nameOf(graph, users[index])));
+            append(passage, "\n", linkTo(users[index], trace::shortName(nameOf(graph, users[index]))));
         addRest(passage, uses);
         if (passage.empty() && !node.results.empty())
             passage.push_back({Document::tr("none"), Ink::Muted});
@@ -188,9 +195,9 @@ struct Describer {
     }
 };
 
-Passage codeIfAny(Symbol text)
+Passage codeIfAny(std::string_view text)
 {
-    return text.empty() ? Passage{} : Passage{code(text.view())};
+    return text.empty() ? Passage{} : Passage{code(text)};
 }
 
 } // namespace
@@ -198,20 +205,60 @@ Passage codeIfAny(Symbol text)
 std::vector<Fact> NodeFacts::of(NodeId node)
 {
     const Describer describer{document_, *document_.stateWith(node), node};
+    const ValueId result = describer.node.result();
+    const formats::Placement placement = formats::placementOf(result ? describer.graph.value(result).type : Type());
     std::vector<Fact> facts{{Document::tr("Name"), {code(nameOf(describer.graph, node))}},
                             {Document::tr("Operator"), describer.spelling()},
                             {Document::tr("Type"), describer.types()},
+                            {Document::tr("Strides"), codeIfAny(placement.strides)},
+                            {Document::tr("Device"), codeIfAny(placement.device)},
                             {Document::tr("Lint"), describer.problems()},
-                            {Document::tr("Operands"), describer.operands()},
+                            {Document::tr("Operands"), describer.values(describer.node.operands)},
                             {Document::tr("Captures"), describer.values(capturesOf(describer.graph, node))},
                             {Document::tr("Comes from"), describer.comesFrom()},
                             {Document::tr("Attributes"), describer.attributes()},
                             {Document::tr("Users"), describer.users()},
                             {Document::tr("Inside"), describer.inside()}};
     addHistory(facts, node);
-    facts.push_back({Document::tr("Scope"), codeIfAny(describer.node.scope)});
-    facts.push_back({Document::tr("Source"), codeIfAny(describer.node.source)});
+    facts.push_back({Document::tr("Scope"), codeIfAny(describer.node.scope.view())});
+    facts.push_back({Document::tr("Source"), describer.sourceStack()});
     facts.push_back({Document::tr("Cost"), describer.cost()});
+    std::erase_if(facts, [](const Fact& fact) { return fact.text.empty(); });
+    return facts;
+}
+
+std::vector<Fact> NodeFacts::ofModel() const
+{
+    const trace::State& state = document_.cursor().after();
+    std::vector<Fact> facts;
+    for (const formats::Property& property : formats::propertiesOf(state.graph)) {
+        facts.push_back({oneLine(property.label), {}});
+        for (const QString& line : QString::fromStdString(property.text).split('\n'))
+            append(facts.back().text, "\n", {oneLine(line.toStdString())});
+    }
+    std::vector<ValueId> inputs;
+    std::size_t weights = 0;
+    double elements = 0;
+    for (const NodeId id : state.graph.nodes()) {
+        const Node& node = state.graph.node(id);
+        if (node.kind > NodeKind::Parameter || !node.result())
+            continue;
+        const bool isWeight = ops::isParameter(state.graph, node.result());
+        weights += isWeight ? 1 : 0;
+        elements += isWeight ? state.types.of(node.result()).cellCount().value_or(0) : 0;
+        if (!isWeight)
+            inputs.push_back(node.result());
+    }
+    if (const NodeId output = state.graph.output()) {
+        const Describer describer{document_, state, output};
+        facts.push_back({Document::tr("Inputs"), describer.values(inputs)});
+        facts.push_back({Document::tr("Outputs"), describer.values(describer.node.operands)});
+    }
+    facts.push_back({Document::tr("Operators"), {{grouped(static_cast<double>(document_.cursor().verdict().ops))}}});
+    if (weights > 0) {
+        const QString size = elements > 0 ? Document::tr(", with %1 elements").arg(grouped(elements)) : QString();
+        facts.push_back({Document::tr("Weights"), {{oneLine(counted(weights, "tensor")) + size}}});
+    }
     std::erase_if(facts, [](const Fact& fact) { return fact.text.empty(); });
     return facts;
 }

@@ -18,6 +18,8 @@ public:
 
     /// The node must be in the graph before or after the Step. Links act on the Document.
     std::vector<Fact> of(NodeId node);
+    /// Of the whole graph at the position. Linear.
+    std::vector<Fact> ofModel() const;
 
 private:
     /// A Step that produced or consumed a node.

@@ -191,11 +191,10 @@ private:
             atLine(field.line, [&] {
                 if (field.key == "hint")
                     challenge.hint = field.value;
-                else if (field.key == "about")
-                    challenge.topic = &topicNamed(field.value.toStdString());
+
                 else if (field.key == "solution")
                     solve(field.value, challenge.solution);
-                else if (field.key != "ask")
+                else if (field.key != "ask" && block.kind == "task")
                     challenge.goals.push_back(goalOf(field, pipeline));
             });
         }
@@ -204,10 +203,34 @@ private:
                 challenge.solution.passOptions.ignoredGuards.push_back(goal.guard);
         }
         if (block.kind == "predict")
-            required(block, "about");
+            challenge.topic = std::make_shared<const Topic>(topicOf(block, pipeline));
         else if (challenge.goals.empty())
             throw errorAt(file_, block.line, "a task needs a goal: fused, lint, values, at-most, forced or select");
         return challenge;
+    }
+
+    Topic topicOf(const FieldBlock& block, const trace::Pipeline& pipeline) const
+    {
+        QStringList options, right;
+        for (const Field& field : block.fields) {
+            if (field.key == "right" || field.key == "wrong")
+                options << field.value;
+            if (field.key == "right")
+                right << field.value;
+        }
+        if (!options.isEmpty()) {
+            if (block.find("about") != nullptr || block.find("among") != nullptr)
+                throw errorAt(file_, block.line, "a question has either 'about', or its own 'right' and 'wrong'");
+            if (right.isEmpty() || right.size() == options.size() || options.removeDuplicates() > 0)
+                throw errorAt(file_, block.line, "a question needs a 'right' and a 'wrong' choice, and none twice");
+            return multipleChoice(options, right);
+        }
+        Topic topic;
+        const Field& about = required(block, "about");
+        atLine(about.line, [&] { topic = topicNamed(about.value.toStdString()); });
+        if (const Field* among = block.find("among"))
+            atLine(among->line, [&] { topic = narrowed(topic, itemsOf(among->value), pipeline); });
+        return topic;
     }
 
     /// An edit goes after the dumps, which would overwrite it, and ahead of the passes.
@@ -325,6 +348,7 @@ std::vector<Cover> coversIn(const QString& folder)
         } catch (const Error& error) {
             covers.push_back({each, QDir(each).dirName(), QString::fromStdString(error.cause())});
         }
+        covers.back().number = folders.size() > 1 ? static_cast<int>(covers.size()) : 0;
     }
     return covers;
 }

@@ -36,11 +36,11 @@ struct Goal {
     passes::IgnoredGuard guard{}; ///< Of Forced.
 };
 
-/// A prediction if it has a topic, and otherwise a task. Neither holds an answer.
+/// A prediction if it has a topic, and otherwise a task.
 struct Challenge {
     int line = 0;
     QString ask{}, hint{}; ///< Markdown.
-    const Topic* topic = nullptr;
+    std::shared_ptr<const Topic> topic{};
     std::vector<Goal> goals{};
     trace::Pipeline solution{}; ///< One way to meet the goals.
 };
@@ -67,6 +67,7 @@ struct Page {
 struct Cover {
     QString folder{};
     QString title{}, summary{}; ///< Plain text.
+    int number = 0;             ///< Its place in a course, from 1; 0 for a lesson on its own.
 };
 
 struct Lesson {

@@ -224,7 +224,7 @@ void LessonPanel::showPage()
     hint_->setProse({});
     card_->setVisible(page.challenge.has_value());
     if (page.challenge) {
-        const Topic* topic = page.challenge->topic;
+        const Topic* topic = page.challenge->topic.get();
         kind_->setText(topic != nullptr ? tr("PREDICT") : tr("TASK"));
         ask_->setProse(page.challenge->ask, lesson->images);
         showHint_->setVisible(!page.challenge->hint.isEmpty());
@@ -243,17 +243,33 @@ void LessonPanel::showPage()
 void LessonPanel::offerChoices()
 {
     qDeleteAll(choices_->buttons());
-    const Topic* topic = tutor_.page().challenge->topic;
+    const Topic* topic = tutor_.page().challenge->topic.get();
     if (topic == nullptr || topic->form != Topic::Form::Choice)
         return;
     const QStringList options = topic->options(tutor_.page().setup.pipeline);
-    const int columns = options.size() > 3 ? 2 : 1;
     for (int index = 0; index < options.size(); ++index) {
-        auto* button = new QRadioButton(plainLabel(options[index]));
+        // A radio button cannot wrap its own text.
+        auto* button = new QRadioButton;
+        auto* label = new QLabel(options[index]);
+        button->setAccessibleName(options[index]);
         button->setFocusPolicy(Qt::TabFocus);
+        label->setTextFormat(Qt::PlainText);
+        label->setWordWrap(true);
+        label->setBuddy(button);
+        label->installEventFilter(this);
+        connect(button, &QObject::destroyed, label, [label] { delete label; });
         choices_->addButton(button, index);
-        choiceGrid_->addWidget(button, index / columns, index % columns);
+        choiceGrid_->addWidget(button, index, 0, Qt::AlignTop);
+        choiceGrid_->addWidget(label, index, 1);
     }
+    choiceGrid_->setColumnStretch(1, 1);
+}
+
+bool LessonPanel::eventFilter(QObject* watched, QEvent* event)
+{
+    if (event->type() == QEvent::MouseButtonPress)
+        static_cast<QRadioButton*>(static_cast<QLabel*>(watched)->buddy())->click();
+    return false;
 }
 
 void LessonPanel::showState()

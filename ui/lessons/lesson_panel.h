@@ -28,6 +28,8 @@ public:
     LessonPanel(Tutor& tutor, Document& document, QWidget* parent = nullptr);
 
 protected:
+    /// A click on the text of a choice picks it.
+    bool eventFilter(QObject* watched, QEvent* event) override;
     void showEvent(QShowEvent* event) override;
 
 private:

@@ -33,12 +33,17 @@ struct Topic {
     std::string_view name;
     Form form = Form::Number;
     std::function<Reply(const SharedTrace& trace, const Progress& progress)> truth;
-    QStringList (*options)(const trace::Pipeline& pipeline) = nullptr; ///< Of a Choice.
+    std::function<QStringList(const trace::Pipeline& pipeline)> options{}; ///< Of a Choice.
 };
 
 /// Both throw an Error that gives the nearest name.
 const Measure& measureNamed(std::string_view name);
 const Topic& topicNamed(std::string_view name);
+
+/// A Choice with only some of its options. Throws an Error for one that it does not have.
+Topic narrowed(const Topic& topic, const QStringList& among, const trace::Pipeline& pipeline);
+/// A teacher's own question, whose answers the lesson states.
+Topic multipleChoice(const QStringList& options, const QStringList& right);
 
 /// "20,000", "2.5", "1e6"
 std::optional<double> numberIn(const QString& text);

@@ -16,7 +16,7 @@ constexpr qint64 largestFile = 1 << 20;
 const std::map<std::string, std::vector<std::string>> keysOfBlock{
     {"lesson", {"format"}},
     {"show", {"graph", "dumps", "passes", "ignore-guard", "rules", "dtypes", "step", "sides", "panel", "chart"}},
-    {"predict", {"ask", "about", "hint"}},
+    {"predict", {"ask", "about", "among", "right", "wrong", "hint"}},
     {"task", {"ask", "hint", "fused", "lint", "values", "at-most", "forced", "select", "solution"}}};
 
 class OutlineReader {
@@ -104,7 +104,7 @@ private:
             const QString key = line.section(':', 0, 0).trimmed();
             if (std::ranges::find(keys, key.toStdString()) == keys.end())
                 throw Error({path_.toStdString(), number}, unknownName("key", key.toStdString(), keys));
-            if (block.find(key) != nullptr && key != "at-most" && key != "fused")
+            if (block.find(key) != nullptr && !QStringList{"at-most", "fused", "right", "wrong"}.contains(key))
                 throw errorAt(path_, number, QString("'%1' is given twice").arg(key));
             block.fields.push_back({number, key, line.section(':', 1).trimmed()});
         }

@@ -234,6 +234,31 @@ const Topic& topicNamed(std::string_view name)
     return entryNamed(topics, "topic", name);
 }
 
+Topic narrowed(const Topic& topic, const QStringList& among, const trace::Pipeline& pipeline)
+{
+    if (topic.form != Topic::Form::Choice)
+        throw Error("'among' is for a question that offers choices");
+    std::vector<std::string> known;
+    std::ranges::transform(topic.options(pipeline), std::back_inserter(known), &QString::toStdString);
+    for (const QString& option : among) {
+        if (std::ranges::count(known, option.toStdString()) == 0)
+            throw Error(unknownName("choice", option.toStdString(), known));
+    }
+    const auto truth = [whole = topic.truth, among](const SharedTrace& trace, const Progress& progress) {
+        Reply reply = whole(trace, progress);
+        reply.choices.removeIf([&](const QString& choice) { return !among.contains(choice); });
+        return reply;
+    };
+    return {topic.name, topic.form, truth, [among](const trace::Pipeline&) { return among; }};
+}
+
+Topic multipleChoice(const QStringList& options, const QStringList& right)
+{
+    return {"choice", Topic::Form::Choice,
+            [right](const SharedTrace&, const Progress&) { return Reply{.choices = right}; },
+            [options](const trace::Pipeline&) { return options; }};
+}
+
 std::optional<double> numberIn(const QString& text)
 {
     static const QRegularExpression unit(R"(\s*(MB|times|x|×)$)", QRegularExpression::CaseInsensitiveOption);
@@ -280,7 +305,7 @@ Outcome markPrediction(const Topic& topic, const Reply& reply, const Reply& trut
         if (reply.choices.isEmpty())
             return {false, "Choose one first."};
         const bool right = truth.choices.contains(reply.choices.front());
-        return {right, right ? "Right." : "That is not what happens."};
+        return {right, right ? "Right." : "That is not it."};
     }
     if (!reply.number)
         return {false, "Type a number first."};

@@ -23,7 +23,7 @@ bool isSolved(const Lesson& lesson, const Page& page);
 void setSolved(const Lesson& lesson, const Page& page);
 void forgetProgress();
 
-/// The title and how far the user is: "Why fuse", "Why fuse (1 of 3)", "✓ Why fuse".
+/// The title and how far the user is: "1. Why fuse", "1. Why fuse (1 of 3)", "✓ 1. Why fuse".
 QString labelOf(const Cover& cover);
 
 } // namespace fuselens::ui::lessons

@@ -2,6 +2,7 @@
 
 #include "core/ir/names.h"
 #include "ui/canvas/graph_view.h"
+#include "ui/editing/text_panel.h"
 #include "ui/lessons/prose.h"
 #include "ui/lessons/shelf.h"
 #include "ui/plots/plots_panel.h"
@@ -210,6 +211,11 @@ void Tutor::check(Reply reply)
 {
     if (!isOnPage() || !page().challenge || over_)
         return;
+    if (!page().isPrediction() && window_.part<TextPanel>().hasDraft()) {
+        conclude(
+            {{false, tr("What you typed in the Text tab is not in the graph yet. Apply or revert it, then check.")}});
+        return;
+    }
     if (!page().isPrediction()) {
         whenSettled([this] { checkTask(); });
         return;

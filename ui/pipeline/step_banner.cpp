@@ -55,10 +55,7 @@ Passage inputVerdicts(const Document& document)
 Passage stepSentence(const Step& step)
 {
     Passage passage{{oneLine(step.summary.empty() ? step.title : step.summary) + ' ', Ink::Text, true}};
-    if (!step.ignoredGuard.empty())
-        passage.push_back(
-            {StepBanner::tr("Forced past the guard %1. ").arg(oneLine(step.ignoredGuard.view())), Ink::Warning});
-    passage.push_back({oneLine(step.why)});
+    passage.push_back({oneLine(step.why), step.ignoredGuard.empty() ? Ink::Text : Ink::Warning});
     return passage;
 }
 

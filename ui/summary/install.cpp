@@ -27,11 +27,11 @@ void installSummary(MainWindow& window)
         if (views.currentWidget() == summary)
             views.showCanvas();
     };
-    // Whoever looks at one pass side by side sees the next that way too.
+    // Whoever looks at one pass side by side, or reads text, sees the next that way too.
     QObject::connect(&passes, &Passes::selectionChanged, summary, [&, summary, leave, wasWhole = false]() mutable {
         if (!passes.selected())
             leave();
-        else if (!wasWhole)
+        else if (!wasWhole && views.showsCanvas())
             views.showView(summary);
         wasWhole = passes.selected().has_value();
     });

@@ -18,15 +18,15 @@ Plot histogramPlot(const std::vector<double>& cells)
 {
     constexpr std::size_t bins = 40;
     const eval::Histogram histogram = eval::histogramOf(cells, bins);
-    PlotSeries bars{.name = QObject::tr("cells"), .shape = PlotSeries::Shape::Bars};
+    PlotSeries bars{.name = QObject::tr("elements"), .shape = PlotSeries::Shape::Bars};
     for (std::size_t i = 0; i < histogram.counts.size(); ++i) {
         const double start = histogram.start + histogram.width * static_cast<double>(i);
         bars.points.push_back({start + histogram.width / 2, histogram.counts[i],
                                QObject::tr("%1 to %2").arg(start, 0, 'g', 4).arg(start + histogram.width, 0, 'g', 4)});
     }
-    Plot plot{.y = {.title = QObject::tr("cells"), .integral = true, .fromZero = true}};
+    Plot plot{.y = {.title = QObject::tr("elements"), .integral = true, .fromZero = true}};
     if (bars.points.empty())
-        plot.note = QObject::tr("No cell is finite.");
+        plot.note = QObject::tr("No element is finite.");
     else
         plot.series.push_back(std::move(bars));
     return plot;

@@ -330,6 +330,13 @@ void MainWindow::setTabTitle(QWidget* panel, const QString& title)
         parts_->tabs->setTabText(index, title);
 }
 
+void MainWindow::setTabVisible(QWidget* panel, bool visible)
+{
+    if (!visible && parts_->tabs->currentWidget() == panel)
+        parts_->tabs->setCurrentIndex(0);
+    parts_->tabs->setTabVisible(parts_->tabs->indexOf(panel), visible);
+}
+
 void MainWindow::showPanel(QWidget* panel)
 {
     if (parts_->tabs != nullptr && parts_->tabs->indexOf(panel) >= 0)

@@ -21,6 +21,8 @@ enum class Needs : std::uint8_t { Nothing, Graph, Selection };
 struct WelcomeEntry {
     QString title, summary; ///< Plain text.
     std::function<void()> open;
+    /// Runs on another thread, and gives what paints the entry's picture.
+    std::function<std::function<void(QPainter& painter, const QRectF& room)>(const Progress& progress)> picture{};
 };
 
 /// A Document and its canvas, with a place for whatever a feature adds. It knows no feature: ui/launch.cpp has the
@@ -74,6 +76,7 @@ public:
     /// A tab under the canvas. A panel should do no work while it is not visible, and catch up in showEvent.
     void addTab(const QString& title, QWidget* panel);
     void setTabTitle(QWidget* panel, const QString& title);
+    void setTabVisible(QWidget* panel, bool visible);
     /// Brings a tab's or a dock's panel to the front.
     void showPanel(QWidget* panel);
 

@@ -1,6 +1,8 @@
 #include "ui/window/open_commands.h"
 
 #include "core/formats/formats.h"
+#include "ui/document/opening.h"
+#include "ui/report/kind_picture.h"
 #include "ui/widgets/passage.h"
 #include "ui/widgets/paths.h"
 #include "ui/window/welcome_page.h"
@@ -64,6 +66,24 @@ std::vector<WelcomeEntry> recentEntries(MainWindow& window)
     return entries;
 }
 
+/// The kind of rewrite that saves most kernels.
+std::function<void(QPainter&, const QRectF&)> pictureOf(const trace::Request& request, const Progress& progress)
+{
+    const auto trace = std::make_shared<const trace::Trace>(readRequest(request, progress).second, progress);
+    std::optional<trace::PassSummary::Kind> best;
+    const auto rank = [](const trace::PassSummary::Kind& kind) { return std::pair(!kind.quiet, -kind.change.kernels); };
+    for (std::size_t stage = 0; stage < trace->runs().size(); ++stage) {
+        for (const trace::PassSummary::Kind& kind : summarise(trace, stage, progress).kinds) {
+            if (!best || rank(kind) > rank(*best))
+                best = kind;
+        }
+    }
+    return [best](QPainter& painter, const QRectF& room) {
+        if (best)
+            paintKind(painter, room, *best, theme::colours());
+    };
+}
+
 std::vector<WelcomeEntry> exampleEntries(MainWindow& window)
 {
     std::vector<WelcomeEntry> entries;
@@ -73,8 +93,9 @@ std::vector<WelcomeEntry> exampleEntries(MainWindow& window)
     for (const QJsonValue example : examples) {
         const trace::Request request{.paths = {":/examples/" + example["file"].toString().toStdString()},
                                      .passes = example["passes"].toString().toStdString()};
-        entries.push_back(
-            {example["title"].toString(), example["summary"].toString(), [&window, request] { window.open(request); }});
+        entries.push_back({example["title"].toString(), example["summary"].toString(),
+                           [&window, request] { window.open(request); },
+                           [request](const Progress& progress) { return pictureOf(request, progress); }});
     }
     return entries;
 }

@@ -16,42 +16,6 @@ namespace {
 constexpr int pageWidth = 1020;
 constexpr int columns = 3;
 
-class Card : public QAbstractButton {
-public:
-    explicit Card(const WelcomeEntry& entry) : summary_(entry.summary)
-    {
-        setText(entry.title);
-        setToolTip(plainTooltip(entry.summary));
-        setCursor(Qt::PointingHandCursor);
-        setAttribute(Qt::WA_Hover);
-        setFocusPolicy(Qt::TabFocus);
-        setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
-        connect(this, &QAbstractButton::clicked, this, entry.open);
-    }
-
-    QSize sizeHint() const override { return QSize(200, 3 * PassageLayout::lineHeight(font())).grownBy(margins); }
-
-protected:
-    void paintEvent(QPaintEvent*) override
-    {
-        const theme::Colours& colours = theme::colours();
-        QPainter painter(this);
-        painter.setRenderHint(QPainter::Antialiasing);
-        painter.setPen(underMouse() || hasFocus() ? colours.accent.strong : colours.border);
-        painter.setBrush(isDown() ? colours.accent.pale : colours.panel);
-        painter.drawRoundedRect(QRectF(rect()).adjusted(0.5, 0.5, -0.5, -0.5), 7, 7);
-        const QRect room = rect().marginsRemoved(margins);
-        const Passage title{{text(), Ink::Accent, true}}, summary{{summary_, Ink::Muted}};
-        PassageLayout(title, font(), room.width(), 1).draw(painter, room.topLeft());
-        PassageLayout(summary, font(), room.width(), 2)
-            .draw(painter, room.topLeft() + QPoint(0, PassageLayout::lineHeight(font())));
-    }
-
-private:
-    static constexpr QMargins margins{12, 8, 12, 8};
-    QString summary_;
-};
-
 class DropZone : public QWidget {
 protected:
     void paintEvent(QPaintEvent*) override
@@ -78,10 +42,84 @@ QLabel* label(const QString& text, const char* role, double scale = 1)
 
 } // namespace
 
+class WelcomePage::Card : public QAbstractButton {
+public:
+    Card(WelcomePage& page, const WelcomeEntry& entry) : page_(page), entry_(entry)
+    {
+        setText(entry.title);
+        setToolTip(plainTooltip(entry.summary));
+        setCursor(Qt::PointingHandCursor);
+        setAttribute(Qt::WA_Hover);
+        setFocusPolicy(Qt::TabFocus);
+        setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
+        connect(this, &QAbstractButton::clicked, this, entry.open);
+    }
+
+    QSize sizeHint() const override
+    {
+        return QSize(200, 3 * PassageLayout::lineHeight(font()) + pictureHeight()).grownBy(margins);
+    }
+
+protected:
+    void paintEvent(QPaintEvent*) override
+    {
+        const theme::Colours& colours = theme::colours();
+        QPainter painter(this);
+        painter.setRenderHint(QPainter::Antialiasing);
+        painter.setPen(underMouse() || hasFocus() ? colours.accent.strong : colours.border);
+        painter.setBrush(isDown() ? colours.accent.pale : colours.panel);
+        painter.drawRoundedRect(QRectF(rect()).adjusted(0.5, 0.5, -0.5, -0.5), 7, 7);
+        QRect room = rect().marginsRemoved(margins);
+        if (entry_.picture && page_.pictureOf(entry_)) {
+            painter.save();
+            painter.translate(room.topLeft());
+            painter.scale(pictureScale, pictureScale);
+            page_.pictureOf(entry_)(painter, QRectF({}, QSizeF(room.width(), pictureHeight() - 6) / pictureScale));
+            painter.restore();
+        }
+        room.setTop(room.top() + pictureHeight());
+        const Passage title{{text(), Ink::Accent, true}}, summary{{entry_.summary, Ink::Muted}};
+        PassageLayout(title, font(), room.width(), 1).draw(painter, room.topLeft());
+        PassageLayout(summary, font(), room.width(), 2)
+            .draw(painter, room.topLeft() + QPoint(0, PassageLayout::lineHeight(font())));
+    }
+
+private:
+    int pictureHeight() const { return entry_.picture ? 5 * PassageLayout::lineHeight(font()) : 0; }
+
+    static constexpr QMargins margins{12, 8, 12, 8};
+    static constexpr double pictureScale = 0.72;
+    WelcomePage& page_;
+    WelcomeEntry entry_;
+};
+
 WelcomePage::WelcomePage(QWidget* parent) : QScrollArea(parent)
 {
     setWidgetResizable(true);
     setBackgroundRole(QPalette::AlternateBase);
+}
+
+WelcomePage::~WelcomePage()
+{
+    picturing_.cancel();
+}
+
+const WelcomePage::Painter& WelcomePage::pictureOf(const WelcomeEntry& entry)
+{
+    const auto [known, isNew] = pictures_.try_emplace(entry.title);
+    if (isNew) {
+        pool_.send([this, entry, progress = picturing_] {
+            try {
+                pool_.reply([this, title = entry.title, painter = entry.picture(progress)] {
+                    pictures_[title] = painter;
+                    widget()->update();
+                });
+            } catch (const Cancelled&) {
+                return;
+            }
+        });
+    }
+    return known->second;
 }
 
 void WelcomePage::addCommand(const QString& label, QAction* action)
@@ -141,7 +179,7 @@ void WelcomePage::showEvent(QShowEvent* event)
         for (int index = 0; index < columns; ++index)
             grid->setColumnStretch(index, 1);
         for (const WelcomeEntry& entry : entries)
-            grid->addWidget(new Card(entry), grid->count() / columns, grid->count() % columns);
+            grid->addWidget(new Card(*this, entry), grid->count() / columns, grid->count() % columns);
         layout->addLayout(grid);
     }
     layout->addStretch();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "ui/document/thread_pool.h"
 #include "ui/window/main_window.h"
 
 #include <QScrollArea>
@@ -12,6 +13,7 @@ class WelcomePage : public QScrollArea {
 
 public:
     explicit WelcomePage(QWidget* parent = nullptr);
+    ~WelcomePage() override;
 
     /// A button under "Drop or paste a dump here". The first stands out.
     void addCommand(const QString& label, QAction* action);
@@ -26,10 +28,18 @@ private:
         std::function<std::vector<WelcomeEntry>()> entries;
     };
 
+    using Painter = std::function<void(QPainter& painter, const QRectF& room)>;
+    class Card;
+
     QWidget* makeDropZone();
+    /// Empty until it is ready.
+    const Painter& pictureOf(const WelcomeEntry& entry);
 
     std::vector<std::pair<QString, QAction*>> commands_;
     std::vector<Section> sections_;
+    std::map<QString, Painter> pictures_; ///< By title.
+    Progress picturing_;
+    ThreadPool pool_{1};
 };
 
 } // namespace fuselens::ui

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/formats/listing.h"
 #include "core/formats/text/text_dump.h"
 
 /// Concrete's printed graphs. An Input has its parameter's name in Node::name, and every Constant holds a Tensor.
@@ -10,6 +11,7 @@ namespace fuselens::formats::concrete {
 void read(TextDump& dump);
 /// Concrete has only lookups, so a group is written as `fused.group(...)` and a pattern as `fused.pattern.NAME(...)`.
 std::string write(const Graph& graph);
+std::string write(const Graph& graph, const LineTags& tags);
 
 /// The value of a constant that is printed as `text`. Elided if the text leaves cells out.
 Tensor constantOf(std::string_view text, const Type& printedType);

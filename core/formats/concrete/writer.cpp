@@ -81,7 +81,7 @@ std::string plainName(std::string_view text)
 /// Writes one block, whose nodes Concrete numbers from 0.
 class BlockWriter {
 public:
-    BlockWriter(const Graph& graph, BlockId block) : graph_(graph), block_(block)
+    BlockWriter(const Graph& graph, BlockId block, const LineTags& tags) : graph_(graph), block_(block), tags_(tags)
     {
         for (const NodeId id : graph.nodes(block)) {
             for (const ValueId result : graph.node(id).results)
@@ -104,14 +104,14 @@ public:
         }
         for (const Row& row : rows) {
             const std::string line = fmt::format("{:<{}}        {}", row.expression, expressionWidth, row.types);
-            text += fmt::format("{}{:>{}} = {}\n", indent, row.names, nameWidth, trimmed(line));
+            text += fmt::format("{}{:>{}} = {}\n", tags_(row.node) + indent, row.names, nameWidth, trimmed(line));
         }
         if (const NodeId output = graph_.output(block_)) {
             std::string values;
             for (const ValueId value : graph_.node(output).operands)
                 appendItem(values, reference(value));
-            text +=
-                indent + "return " + (graph_.node(output).operands.size() == 1 ? values : "(" + values + ")") + "\n";
+            text += tags_(output) + indent + "return "
+                + (graph_.node(output).operands.size() == 1 ? values : "(" + values + ")") + "\n";
         }
         writeSubgraphs(rows, indent, text);
     }
@@ -147,7 +147,7 @@ private:
                 text += fmt::format("{0}\n{0}Subgraphs:\n", indent);
             first = false;
             text += fmt::format("{0}\n{0}    {1} = {2}:\n{0}\n", indent, row.names, row.expression);
-            BlockWriter(graph_, node.bodies.front()).write(indent + "        ", text);
+            BlockWriter(graph_, node.bodies.front(), tags_).write(indent + "        ", text);
         }
     }
 
@@ -263,6 +263,7 @@ private:
 
     const Graph& graph_;
     BlockId block_;
+    const LineTags& tags_;
     bool isUntyped_ = false;
     std::unordered_map<ValueId, std::string> numbers_;
 };
@@ -271,8 +272,13 @@ private:
 
 std::string write(const Graph& graph)
 {
+    return write(graph, LineTags(false));
+}
+
+std::string write(const Graph& graph, const LineTags& tags)
+{
     std::string text;
-    BlockWriter(graph, Graph::root).write({}, text);
+    BlockWriter(graph, Graph::root, tags).write({}, text);
     return text;
 }
 

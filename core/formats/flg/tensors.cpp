@@ -60,7 +60,7 @@ std::string readCells(Line& line, DType dtype)
         return true;
     });
     if (!spelledOut)
-        line.fail(fmt::format("the cells of a {} tensor must be given in base 64", infoOf(dtype).name));
+        line.fail(fmt::format("the elements of a {} tensor must be given in base 64", infoOf(dtype).name));
     return bytes;
 }
 
@@ -126,7 +126,7 @@ Tensor readTensor(Line& line, const std::vector<Tensor>* held)
             return tensor;
         }
         if (line.acceptWord("held"))
-            line.fail("this tensor's cells were left out of the text; save the graph as .flg to keep them");
+            line.fail("this tensor's elements were left out of the text; save the graph as .flg to keep them");
         bytes = line.accept('[') ? readCells(line, type.dtype) : readBase64(line);
     }
     line.expect('>');

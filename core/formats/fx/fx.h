@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/formats/listing.h"
 #include "core/formats/text/text_dump.h"
 
 /// torch.fx. All forms of one graph give the same IR, as far as their text allows, with the spellings of str(graph).
@@ -14,5 +15,6 @@ void readPython(TextDump& dump);
 
 /// A module that torch runs, with a function for each nested graph.
 std::string writePython(const Graph& graph);
+std::string writePython(const Graph& graph, const LineTags& tags);
 
 } // namespace fuselens::formats::fx

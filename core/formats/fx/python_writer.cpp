@@ -26,7 +26,7 @@ class GraphModule(torch.nn.Module):
 
 class Writer {
 public:
-    explicit Writer(const Graph& graph) : graph_(graph)
+    Writer(const Graph& graph, const LineTags& tags) : graph_(graph), tags_(tags)
     {
         for (const NodeId id : allNodes(graph)) {
             const Node& node = graph.node(id);
@@ -40,6 +40,8 @@ public:
     std::string write() &&
     {
         const std::string forward = function("forward", Graph::root, nullptr);
+        if (tags_)
+            return forward + functions_;
         std::string text = expressions_.prelude() + functions_;
         text += classOpening;
         if (!moduleLines_.empty())
@@ -51,9 +53,9 @@ private:
     /// `owner` is null for the top-level graph, which is a method.
     std::string function(const std::string& name, BlockId block, const Node* owner)
     {
-        const std::string indent(owner == nullptr ? 8 : 4, ' ');
+        const std::string indent(owner == nullptr && !tags_ ? 8 : 4, ' ');
         std::string text = fmt::format("{}def {}(self{}):", indent.substr(4), name, parameters(block));
-        if (owner != nullptr)
+        if (owner != nullptr && !tags_)
             text += fmt::format("  {} {} {}", bodyMarker, markerOf(*owner), quotedText(owner->op.view()));
         text += '\n';
 
@@ -63,14 +65,14 @@ private:
             if (node.kind == NodeKind::Input)
                 continue;
             if (node.kind == NodeKind::Output) {
-                text += fmt::format("{}return {}\n", indent, returned(node, owner));
+                text += fmt::format("{}{}return {}\n", tags_(id), indent, returned(node, owner));
                 continue;
             }
-            if (node.source != source) {
+            if (node.source != source && !tags_) {
                 source = node.source;
                 text += indent + (source.empty() ? "# No stacktrace\n" : "# File: " + oneLine(source.view()) + "\n");
             }
-            text += statement(id, indent);
+            text += statement(id, tags_(id) + indent);
         }
         return text;
     }
@@ -86,7 +88,10 @@ private:
             const Attribute* target = findArgument(node.declared, "target");
             const std::string_view spelled = target != nullptr ? target->asText().value_or("") : "";
             const std::string_view stars = spelled.starts_with("**") ? "**" : spelled.starts_with('*') ? "*" : "";
-            text += fmt::format(", {}{}", stars, annotated(node.result()));
+            // A model with lifted weights has hundreds of inputs.
+            const bool ownLine = tags_ && block == Graph::root;
+            text += fmt::format(",{}{}{}", ownLine ? "\n" + tags_(id) + std::string(8, ' ') : " ", stars,
+                                annotated(node.result()));
             afterStar = afterStar || !stars.empty();
 
             const Attribute* fallback = findArgument(node.declared, "default");
@@ -170,7 +175,7 @@ private:
     /// Returns the path, which is another if some other parameter has this one.
     std::string attachTensor(std::string path, const Attribute& value)
     {
-        if (value.asTensor() == nullptr || !value.asTensor()->hasData())
+        if (value.asTensor() == nullptr || !value.asTensor()->hasData() || tags_)
             return path;
         if (const auto known = tensors_.find(path); known != tensors_.end()) {
             if (known->second != nullptr && *known->second == value)
@@ -197,6 +202,7 @@ private:
     }
 
     const Graph& graph_;
+    const LineTags& tags_;
     SafeNames names_{graph_, isFreeName};
     ExpressionWriter expressions_{graph_, names_};
     std::unordered_set<std::string_view> usedNames_;
@@ -209,7 +215,12 @@ private:
 
 std::string writePython(const Graph& graph)
 {
-    return Writer(graph).write();
+    return writePython(graph, LineTags(false));
+}
+
+std::string writePython(const Graph& graph, const LineTags& tags)
+{
+    return Writer(graph, tags).write();
 }
 
 } // namespace fuselens::formats::fx

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/formats/listing.h"
 #include "core/formats/text/text_dump.h"
 
 /// PyTorch's JIT text: TorchScript IR, and its ancestor of 2017.
@@ -12,6 +13,7 @@ namespace fuselens::formats::jit {
 void read(TextDump& dump);
 /// In the graph's own dialect. A pattern or lookup becomes a fusion group that has an attribute of that name.
 std::string write(const Graph& graph);
+std::string write(const Graph& graph, const LineTags& tags);
 
 /// The key in Node::declared of the id that a tuple-valued 2017 node has but does not print, as Text.
 inline constexpr std::string_view hiddenIdKey = "id";

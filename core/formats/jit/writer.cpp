@@ -65,7 +65,8 @@ template <typename Test> std::optional<std::string> keptText(const Node& node, s
 
 class Writer {
 public:
-    explicit Writer(const Graph& graph) : graph_(graph), names_(graph, is2017_ ? isSafeName2017 : isSafeName)
+    Writer(const Graph& graph, const LineTags& tags)
+        : graph_(graph), tags_(tags), names_(graph, is2017_ ? isSafeName2017 : isSafeName)
     {
         for (const NodeId id : allNodes(graph)) {
             if (const Attribute* hidden = findArgument(graph.node(id).declared, hiddenIdKey))
@@ -84,12 +85,13 @@ private:
 
     void writeGraph(BlockId block)
     {
-        text_ += "graph(";
+        const std::vector<NodeId> inputs = inputsOf(graph_, block);
+        text_ += (inputs.empty() || block != Graph::root ? "" : tags_(inputs.front())) + "graph(";
         std::uint16_t stage = 0;
         bool first = true;
-        for (const NodeId input : inputsOf(graph_, block)) {
+        for (const NodeId input : inputs) {
             const Node& node = graph_.node(input);
-            text_ += first ? "" : is2017_ ? "\n      " : ",\n      ";
+            text_ += first ? "" : (is2017_ ? "\n" : ",\n") + tags_(input) + "      ";
             if (is2017_ && node.stage != stage && !first)
                 text_ += fmt::format("-------- stage {} --------\n      ", stage = node.stage);
             text_ += resultsText(node);
@@ -116,7 +118,7 @@ private:
                 continue;
             if (node.kind == NodeKind::Output) {
                 const std::string operands = operandsText(id, outputLeaves(graph_, block), indent);
-                text_ += fmt::format("{}{} ({}){}\n", indent, ending, operands, is2017_ ? ";" : "");
+                text_ += fmt::format("{}{} ({}){}\n", tags_(id) + indent, ending, operands, is2017_ ? ";" : "");
                 continue;
             }
             if (is2017_ && node.stage != stage)
@@ -134,7 +136,8 @@ private:
                 positional.push_back(argument.value);
         }
         const std::string operands = operandsText(id, positional, indent);
-        text_ += fmt::format("{}{} = {}({})", indent, resultsText(node), calleeText(node, groups), operands);
+        text_ +=
+            fmt::format("{}{} = {}({})", tags_(id) + indent, resultsText(node), calleeText(node, groups), operands);
         if (is2017_)
             text_ += usesText(node);
         const std::string scope = keptText(node, printedScopeKey, [&](const std::string& text) {
@@ -149,7 +152,7 @@ private:
             std::string inputs;
             for (const NodeId input : inputsOf(graph_, node.bodies[i]))
                 appendItem(inputs, resultsText(graph_.node(input)));
-            text_ += fmt::format("{}  block{}({}):\n", indent, i, inputs);
+            text_ += fmt::format("{}  block{}({}):\n", tags_(id) + indent, i, inputs);
             writeNodes(node.bodies[i], indent + "    ", "->", groups);
         }
     }
@@ -223,8 +226,8 @@ private:
                     calleeText({.kind = NodeKind::Constant, .arguments = {{Symbol("value"), argument}}}, none) + "()";
             }
             const std::string name = names_.take({});
-            text_ += fmt::format("{}%{} : {} = {}\n", indent, name, typeText(typeOfLiteral(argument), graph_.dialect()),
-                                 call);
+            text_ += fmt::format("{}%{} : {} = {}\n", tags_(id) + indent, name,
+                                 typeText(typeOfLiteral(argument), graph_.dialect()), call);
             appendItem(text, "%" + name);
         }
         return text;
@@ -274,6 +277,7 @@ private:
     }
 
     const Graph& graph_;
+    const LineTags& tags_;
     bool is2017_ = graph_.dialect() == Dialect::Jit2017;
     SafeNames names_;
     std::set<std::string> hiddenIds_;
@@ -285,7 +289,12 @@ private:
 
 std::string write(const Graph& graph)
 {
-    return Writer(graph).write();
+    return write(graph, LineTags(false));
+}
+
+std::string write(const Graph& graph, const LineTags& tags)
+{
+    return Writer(graph, tags).write();
 }
 
 } // namespace fuselens::formats::jit

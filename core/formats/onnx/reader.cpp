@@ -35,7 +35,7 @@ void readPlace(const onnx::NodeProto& proto, Node& node)
     for (const std::string_view bytes : newFields(proto, NewField::NodeMetadata)) {
         onnx::StringStringEntryProto entry;
         parseMessage(bytes, entry);
-        if (entry.key() == "pkg.torch.onnx.stack_trace")
+        if (entry.key() == onnxStackTraceKey)
             node.source = sourceOfStackTrace(entry.value());
         if (entry.key() == "pkg.torch.onnx.name_scopes")
             node.scope = scopeOfNameScopes(entry.value());

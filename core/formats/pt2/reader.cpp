@@ -5,6 +5,7 @@
 #include "core/formats/fx/autocast.h"
 #include "core/formats/fx/scopes.h"
 #include "core/formats/places.h"
+#include "core/formats/properties.h"
 #include "core/formats/pt2/archive.h"
 #include "core/formats/pt2/pt2.h"
 #include "core/formats/pt2/schema.h"
@@ -118,8 +119,10 @@ private:
     {
         const std::string_view target = text(json.at("target"));
         Node node{.op = Symbol(target.starts_with("_operator.") ? target.substr(1) : target)};
-        if (const Json& trace = member(member(json, "metadata"), "stack_trace"); trace.is_string())
+        if (const Json& trace = member(member(json, "metadata"), "stack_trace"); trace.is_string()) {
             node.source = sourceOfStackTrace(text(trace));
+            node.declared.push_back({Symbol(stackTraceKey), Attribute::text(std::string(text(trace)))});
+        }
         if (const Json& stack = member(member(json, "metadata"), "nn_module_stack"); stack.is_string())
             node.scope = scopeOfModuleStack(text(stack));
 

@@ -32,7 +32,7 @@ template <typename Cell> Array filled(DType dtype, Dims dims, const std::vector<
     Array array = Array::blank(dtype, std::move(dims));
     if (array.hasCells()) {
         if (array.storage().count() != std::ssize(cells))
-            shapeFault(fmt::format("{} cells cannot fill the shape {}", cells.size(), toString(array.dims())));
+            shapeFault(fmt::format("{} elements cannot fill the shape {}", cells.size(), toString(array.dims())));
         array.storage().store(0, 1, std::ssize(cells), cells.data());
     }
     return array;

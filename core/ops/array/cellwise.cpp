@@ -265,7 +265,7 @@ Array widened(const Array& array)
 void requireFloating(const Array& array)
 {
     if (floating(array.dtype()) != array.dtype())
-        dtypeFault(fmt::format("it takes floating-point cells, not {}", infoOf(array.dtype()).name));
+        dtypeFault(fmt::format("it takes floating-point elements, not {}", infoOf(array.dtype()).name));
 }
 
 Array mapCells(const CellRule& rule, const Array& a)

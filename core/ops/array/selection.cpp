@@ -153,7 +153,7 @@ void put(const Array& target, const Indices& indices, const Array& values, const
     if (!target.hasCells())
         return;
     if (!selection.known || !source.hasNumbers() || !target.hasNumbers())
-        unsupported("writing unknown cells"); // Callers drop the target's cells in inference.
+        unsupported("writing unknown elements"); // Callers drop the target's cells in inference.
     const DType dtype = target.dtype();
     forEachPick(selection, source, [&]<typename Cell>(Cell& picked, Cell& value) {
         if (combine == nullptr)

@@ -16,7 +16,7 @@ namespace {
 void resolve(Dims& dims, Dim count)
 {
     const auto misfit = [&] {
-        shapeFault(fmt::format("{} cells do not fit the shape {}", toString(count), toString(dims)));
+        shapeFault(fmt::format("{} elements do not fit the shape {}", toString(count), toString(dims)));
     };
     const auto open = std::ranges::find(dims, -1);
     if (open == dims.end()) {
@@ -228,7 +228,7 @@ Array narrow(const Array& array, std::int64_t axis, Dim start, Dim length)
     const Dim spare = extent - start - length;
     const bool allNumbers = extent.isNumber() && start.isNumber() && length.isNumber();
     if (allNumbers && (start.code() < 0 || !spare.isNumber() || spare.code() < 0)) {
-        shapeFault(fmt::format("{} cells from {} do not lie within the extent {}", length.code(), start.code(),
+        shapeFault(fmt::format("{} elements from {} do not lie within the extent {}", length.code(), start.code(),
                                extent.code()));
     }
     return stepped(array, array.axis(axis), start, length, 1);

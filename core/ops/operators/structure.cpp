@@ -241,7 +241,7 @@ Datum item(const Args& args)
 {
     const Array input = args.input();
     if (input.isRanked())
-        requireEqual(input.count(), 1, "the numbers of cells");
+        requireEqual(input.count(), 1, "the numbers of elements");
     return input.dtype() == DType::Unknown ? Datum() : Datum(reshape(input, {}).asWeak());
 }
 

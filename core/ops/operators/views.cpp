@@ -20,7 +20,7 @@ Array reinterpreted(const Array& input, DType dtype)
     if (from != to)
         itemAt(dims, input.axis(-1), "dimension") = floorDivide(input.dim(-1) * from, to);
     if (from != to && differ(product(dims) * to, input.count() * from))
-        shapeFault("the last dimension holds no whole number of the new cells");
+        shapeFault("the last dimension holds no whole number of the new elements");
     if (!context().evaluating())
         return Array::typed(dtype, dims);
     if (from != to && input.strides().back() != 1 && !input.dim(-1).is(1))

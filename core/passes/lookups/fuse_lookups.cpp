@@ -89,7 +89,7 @@ NodeId fuse(Context& context, const LookupRegions& regions, const LookupRegion& 
         .title = fmt::format("{} → {}", mention(graph, start), mention(graph, terminal)),
         .summary = fmt::format("Made one table of {}.", operatorsOf(graph, region.members)),
         .why = fmt::format("Every path from an input to {} goes through the integer {}, and the nodes between work "
-                           "cell by cell.",
+                           "element by element.",
                            mention(graph, terminal), mention(graph, start)),
         .marks = {{start, "start"}, {terminal, "terminal"}},
     };
@@ -142,8 +142,10 @@ void run(Context& context)
     });
 }
 
-std::string outsideRule(Context& /*context*/, const NodePair& pair)
+std::string outsideRule(Context& context, const NodePair& pair)
 {
+    if (!hasEncryptedValues(context.graph()))
+        return "It works only on encrypted programs.";
     return pair.graph.value(pair.graph.node(pair.second).result()).type.encrypted
         ? ""
         : pair.described(pair.second) + " is not encrypted.";
@@ -157,9 +159,9 @@ Pass fuseLookups()
             "Turns what an encrypted program computes from one integer into a table lookup.",
             {{LookupRegions::severalInputs, "The result depends on more than one integer."},
              {LookupRegions::floatInput, "The result depends on an input that is a float."},
-             {LookupRegions::notElementwise, "An operator in the region moves cells about.", true},
+             {LookupRegions::notElementwise, "An operator in the region moves elements about.", true},
              {LookupRegions::shapeChanges, "A node in the region has another shape than the start."},
-             {LookupRegions::constantTooLarge, "A constant in the region has more cells than the start."},
+             {LookupRegions::constantTooLarge, "A constant in the region has more elements than the start."},
              {LookupRegions::mutationBetween, "A value in the region is written in place."},
              {LookupRegions::tooDeep, "Lookups would nest more than 50 deep."},
              modeBetween},

@@ -123,7 +123,7 @@ std::optional<Refusal> LookupRegions::objectionToConstant(ValueId constant, Node
                    {},
                    graph_.producer(constant),
                    fmt::format("The constant {} has {}, but the start {} has only {}.", mention(graph_, constant),
-                               counted(static_cast<std::size_t>(*cells), "cell"), mention(graph_, start), *limit)};
+                               counted(static_cast<std::size_t>(*cells), "element"), mention(graph_, start), *limit)};
 }
 
 std::optional<Refusal> LookupRegions::objectionTo(NodeId member, NodeId start)
@@ -149,7 +149,7 @@ std::optional<Refusal> LookupRegions::objectionTo(NodeId member, NodeId start)
         return Refusal{notElementwise,
                        {},
                        member,
-                       fmt::format("{} ({}) moves cells about, and a table sees one cell at a time.", name,
+                       fmt::format("{} ({}) moves elements about, and a table sees one element at a time.", name,
                                    ops::operatorName(graph_, member))};
     }
     for (const ValueId operand : node.operands) {

@@ -89,7 +89,7 @@ public:
         for (std::int64_t turn = 0; static_cast<double>(turn) < std::min(combinations, runs); ++turn)
             runOnce(turn, exact);
         if (!range_)
-            throw Unevaluable("the lookup's operand has no cells");
+            throw Unevaluable("the lookup's operand has no elements");
         return *range_;
     }
 

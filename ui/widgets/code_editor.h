@@ -7,7 +7,8 @@
 
 namespace fuselens::ui {
 
-/// An editor for `.flg` and rule files. It colours only the lines on screen, so any length of text opens quickly.
+/// An editor for graphs, rules and generated code. It colours only the lines on screen, so any length of text opens
+/// quickly.
 class CodeEditor : public QPlainTextEdit {
     Q_OBJECT
 
@@ -19,16 +20,22 @@ public:
         QString message{};
     };
 
+    enum class Tint : std::uint8_t { None, Removed, Added, Changed, Gap };
+
     explicit CodeEditor(QWidget* parent = nullptr);
 
     /// Replaces only the lines that differ, so the view stays where it is. Does not emit typed().
     void showText(const QString& text);
     /// Whether a line that starts with + or − is coloured as added or removed.
     void setDiff(bool diff) { diff_ = diff; }
+    /// A background and a sign in the margin for each line, from the first on.
+    void setTints(std::vector<Tint> tints);
+    const std::vector<Tint>& tints() const { return tints_; }
     void setUnderlines(std::vector<Underline> underlines);
     const std::vector<Underline>& underlines() const { return underlines_; }
     /// Shades these lines, which count from 1.
     void setMarkedLines(std::vector<int> lines);
+    const std::vector<int>& markedLines() const { return marked_; }
     /// Puts the caret there without emitting lineChosen().
     void goToLine(int line);
 
@@ -43,6 +50,7 @@ signals:
 protected:
     void insertFromMimeData(const QMimeData* source) override;
     bool viewportEvent(QEvent* event) override;
+    void paintEvent(QPaintEvent* event) override;
     void changeEvent(QEvent* event) override;
     void resizeEvent(QResizeEvent* event) override;
 
@@ -52,6 +60,7 @@ private:
 
     QTimer colouring_;
     std::vector<Underline> underlines_;
+    std::vector<Tint> tints_;
     std::vector<int> marked_;
     int caretLine_ = 0;
     bool diff_ = false;

@@ -1,4 +1,4 @@
-#include "ui/editing/code_editor.h"
+#include "ui/widgets/code_editor.h"
 
 #include "ui/theme/theme.h"
 #include "ui/widgets/passage.h"
@@ -108,6 +108,37 @@ void CodeEditor::showText(const QString& text)
     colouring_.start();
 }
 
+void CodeEditor::setTints(std::vector<Tint> tints)
+{
+    const QScopedValueRollback guard(quiet_, true);
+    tints_ = std::move(tints);
+    if (const int room = 2 * fontMetrics().horizontalAdvance(' '); document()->documentMargin() < room)
+        document()->setDocumentMargin(room);
+    viewport()->update();
+}
+
+void CodeEditor::paintEvent(QPaintEvent* event)
+{
+    const theme::Colours& colours = theme::colours();
+    const std::array<std::pair<QString, theme::Tone>, 4> looks{
+        {{"−", colours.consumed}, {"+", colours.accent}, {"~", colours.accent}, {"", {{}, colours.canvas}}}};
+    QPainter painter(viewport());
+    for (QTextBlock block = firstVisibleBlock(); block.isValid(); block = block.next()) {
+        QRectF row = blockBoundingGeometry(block).translated(contentOffset());
+        if (row.top() > event->rect().bottom() || std::cmp_greater_equal(block.blockNumber(), tints_.size()))
+            break;
+        if (const Tint tint = tints_[block.blockNumber()]; tint != Tint::None) {
+            const auto& [sign, tone] = looks.at(static_cast<std::size_t>(tint) - 1);
+            painter.fillRect(QRectF(0, row.top(), viewport()->width(), row.height()), tone.pale);
+            row.setWidth(document()->documentMargin());
+            painter.setPen(tone.strong);
+            painter.drawText(row, Qt::AlignCenter, sign);
+        }
+    }
+    painter.end();
+    QPlainTextEdit::paintEvent(event);
+}
+
 void CodeEditor::setUnderlines(std::vector<Underline> underlines)
 {
     underlines_ = std::move(underlines);
@@ -150,7 +181,7 @@ void CodeEditor::decorate()
     QList<QTextEdit::ExtraSelection> decorations;
     for (const int line : marked_) {
         QTextEdit::ExtraSelection shade{QTextCursor(blockAt(line)), {}};
-        shade.format.setBackground(theme::colours().neutral.pale);
+        shade.format.setBackground(tints_.empty() ? theme::colours().neutral.pale : theme::colours().match.pale);
         shade.format.setProperty(QTextFormat::FullWidthSelection, true);
         decorations << shade;
     }
