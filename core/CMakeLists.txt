@@ -31,6 +31,8 @@ fuselens_layer(diff)
 
 fuselens_layer(trace)
 
+fuselens_layer(kernels)
+
 fuselens_layer(judge)
 
 fuselens_layer(editing)

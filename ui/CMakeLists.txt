@@ -17,7 +17,7 @@ target_link_libraries(fuselens_ui PUBLIC fuselens_core ${qt}
 target_precompile_headers(fuselens_ui REUSE_FROM fuselens_ui_headers)
 
 set(layers theme widgets document scene report canvas window
-    pipeline summary text inspector plots problems editing workspace values fusion explore debugging accuracy
+    pipeline summary text inspector plots problems editing workspace values fusion kernels explore debugging accuracy
     export lessons)
 fuselens_check_layers(fuselens_ui ui "core/[a-z/]+" ${layers})
 file(GLOB unlisted RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*.h)

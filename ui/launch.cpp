@@ -11,6 +11,7 @@
 #include "ui/export/install.h"
 #include "ui/fusion/install.h"
 #include "ui/inspector/install.h"
+#include "ui/kernels/install.h"
 #include "ui/lessons/install.h"
 #include "ui/pipeline/install.h"
 #include "ui/plots/install.h"
@@ -105,9 +106,9 @@ std::span<const MainWindow::Feature> allFeatures()
 {
     // In the order of their places in the menus and on the toolbar.
     static constexpr std::array features{
-        installOpening,   installPipeline, installCanvas,  installSummary,   installText,   installInspector,
-        installPlots,     installProblems, installEditing, installWorkspace, installValues, installFusion,
-        installDebugging, installAccuracy, installExplore, installExport,    installLessons};
+        installOpening, installPipeline,  installCanvas,   installSummary,   installText,   installInspector,
+        installPlots,   installProblems,  installEditing,  installWorkspace, installValues, installFusion,
+        installKernels, installDebugging, installAccuracy, installExplore,   installExport, installLessons};
     return features;
 }
 

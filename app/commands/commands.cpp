@@ -10,9 +10,9 @@ namespace fuselens::app {
 const std::vector<Command>& allCommands()
 {
     static const std::vector<Command> commands{
-        infoCommand(),   convertCommand(), lintCommand(),   runCommand(),    evalCommand(),
-        costCommand(),   renderCommand(),  diffCommand(),   bisectCommand(), accuracyCommand(),
-        reduceCommand(), reportCommand(),  dtypesCommand(), passesCommand(), helpCommand(),
+        infoCommand(),   convertCommand(), lintCommand(),   runCommand(),      evalCommand(),    costCommand(),
+        renderCommand(), diffCommand(),    bisectCommand(), accuracyCommand(), kernelsCommand(), reduceCommand(),
+        reportCommand(), dtypesCommand(),  passesCommand(), helpCommand(),
     };
     return commands;
 }

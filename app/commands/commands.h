@@ -8,6 +8,7 @@ Command windowCommand();
 
 Command infoCommand();
 Command convertCommand();
+Command kernelsCommand();
 Command lintCommand();
 Command runCommand();
 Command evalCommand();

@@ -1,6 +1,8 @@
 #include "app/commands/commands.h"
+#include "app/frames.h"
 #include "app/reports.h"
 #include "app/terminal.h"
+#include "core/formats/properties.h"
 
 #include <fmt/core.h>
 
@@ -39,6 +41,8 @@ Exit info(const Invocation& call)
                            {"title", entry.title},
                            {"line", entry.line},
                            {"dialect", nameOf(entry.graph.dialect())}});
+        if (const auto spellings = formats::spellingCounts(entry.graph))
+            statistics["spellings"] = *spellings;
         if (!call.json()) {
             const std::string label =
                 entries.size() > 1 ? fmt::format("Graph {}, line {}", index, entry.line) : opened.dump.format;
@@ -50,7 +54,11 @@ Exit info(const Invocation& call)
         graphs.push_back(std::move(statistics));
     }
     if (call.json())
-        printJson({{"format", opened.dump.format}, {"graphs", std::move(graphs)}});
+        printJson({{"format", opened.dump.format},
+                   {"graphs", std::move(graphs)},
+                   {"frames", framesJson(opened.dump.log.get())}});
+    else
+        printFrames(opened.dump.log.get());
     return Exit::Fine;
 }
 

@@ -24,7 +24,7 @@ Exit listPasses(const Invocation& call)
         Json list = Json::array();
         for (const passes::Pass& pass : passes::allPasses())
             list.push_back(passJson(pass));
-        printJson({{"passes", std::move(list)}, {"default", usual}});
+        printJson({{"passes", std::move(list)}, {"default", usual}, {"kernels", passes::expandPassList("kernels")}});
         return Exit::Fine;
     }
     for (const passes::Pass& pass : passes::allPasses()) {

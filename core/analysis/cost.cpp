@@ -81,6 +81,51 @@ double lookupsOf(const Site& site)
     return isTable ? result.cellCount().value_or(0) : 0;
 }
 
+/// How much of one of its inputs a fused body reads: a slice or a gather takes no more than it gives.
+double bytesReadOf(const Site& site, ValueId value, double whole, int depth = 0)
+{
+    constexpr int deepest = 8;
+    double read = 0;
+    for (const Use use : site.graph.uses(value)) {
+        const Site user(site.graph, site.types, use.user);
+        const ValueId result = user.node.result();
+        const bool isView = onlyAliases(user) || user.meaning.is("getitem");
+        if (!result || depth == deepest || (!isView && (user.meaning.family != ops::Family::Indexing || use.slot > 0)))
+            return whole;
+        const double part = std::min(whole, bytesOf(site.types.of(result)).value_or(whole));
+        if ((read += isView ? bytesReadOf(site, result, part, depth + 1) : part) >= whole)
+            return whole;
+    }
+    return read;
+}
+
+/// What addTraffic counts for a group, and the group does not move.
+double bytesSpared(const Site& site)
+{
+    const Graph& graph = site.graph;
+    const BlockId body = site.node.bodies.front();
+    double spared = 0;
+    for (const NodeId id : graph.nodes(body)) {
+        const Node& node = graph.node(id);
+        if (node.kind == NodeKind::Input && node.result()) {
+            const double whole = bytesOf(site.types.of(node.result())).value_or(0);
+            spared += whole - bytesReadOf(site, node.result(), whole);
+        }
+    }
+    std::vector<ValueId> storages;
+    for (ValueId value : graph.output(body) ? graph.node(graph.output(body)).operands : std::vector<ValueId>()) {
+        const double bytes = bytesOf(site.types.of(value)).value_or(0);
+        for (NodeId view = graph.producer(value);
+             view && onlyAliases({graph, site.types, view}) && !graph.node(view).operands.empty()
+             && reachOf(graph, graph.node(view).operands.front(), view) == Reach::Fine;
+             view = graph.producer(value))
+            value = graph.node(view).operands.front();
+        spared += std::ranges::count(storages, value) > 0 ? bytes : 0;
+        storages.push_back(value);
+    }
+    return spared;
+}
+
 Cost costOfFused(const Site& site)
 {
     Cost cost;
@@ -98,6 +143,8 @@ Cost costOfFused(const Site& site)
     if (site.node.form == Form::Lookup)
         cost.lookups = lookupsOf(site);
     addTraffic(cost, site);
+    if (site.node.form == Form::Group && site.node.bodies.size() == 1)
+        cost.traffic = std::max(cost.traffic - bytesSpared(site), 0.0);
     return cost;
 }
 

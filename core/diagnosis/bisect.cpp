@@ -98,6 +98,8 @@ private:
     void judgeRun(std::size_t index)
     {
         const StageRun& run = trace_.runs()[index];
+        if (run.stage.traits().onlyDescribes)
+            return;
         const bool isDump = run.stage.traits().comesFromFiles;
         const auto spanOf = [&](std::size_t begin, std::size_t end) {
             return Span{index,

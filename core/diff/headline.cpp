@@ -127,7 +127,7 @@ private:
                     fmt::format("Moved {} in the order of the program, which nothing depends on",
                                 counted(rewrite_.moved.size(), "operator"))};
         }
-        if (const auto renamed = renamedOutputs(difference_); !renamed.empty()) {
+        if (const auto renamed = renamedOutputs(before_, after_); !renamed.empty()) {
             return {"Output renamed",
                     fmt::format("Renamed the output {} to {}", renamed.front().first, renamed.front().second)};
         }

@@ -110,9 +110,8 @@ std::vector<Rewrite> splitIntoRewrites(const Difference& difference)
     return rewrites;
 }
 
-std::vector<std::pair<std::string, std::string>> renamedOutputs(const Difference& difference)
+std::vector<std::pair<std::string, std::string>> renamedOutputs(const Graph& before, const Graph& after)
 {
-    const auto& [before, after, matching] = difference;
     if (!traitsOf(after).namesOutputs || !before.output() || !after.output())
         return {};
     const auto namesIn = [](const Graph& graph) {

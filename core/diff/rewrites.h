@@ -49,7 +49,7 @@ std::string_view nameOf(Rewrite::Kind kind);
 NodeId movedOperator(const Difference& difference, const Rewrite& rewrite);
 
 /// The outputs that callers know by name and that have another: each as it was, and as it is.
-std::vector<std::pair<std::string, std::string>> renamedOutputs(const Difference& difference);
+std::vector<std::pair<std::string, std::string>> renamedOutputs(const Graph& before, const Graph& after);
 
 /// A Step with the Rewrite's title, sentences and details, and neither nodes nor Edits. Like rewrites get the same
 /// title.

@@ -4,6 +4,7 @@
 #include "core/diff/alteration.h"
 #include "core/ir/traversal.h"
 #include "core/ops/call.h"
+#include "core/ir/dialect.h"
 
 #include <algorithm>
 #include <numeric>
@@ -148,10 +149,15 @@ private:
     bool isAbsorbedBy(NodeId id, NodeId producer) const
     {
         const NodeId counterpart = matching_.afterOf(producer);
+        const auto isReworked = [&](ValueId operand) {
+            const NodeId maker = after_.producer(operand);
+            return maker && !matching_.beforeOf(operand) && !matching_.beforeOf(maker) && computes(after_, maker);
+        };
         return counterpart && !matching_.afterOf(id)
             && std::ranges::all_of(before_.node(producer).results,
                                    [&](ValueId result) { return before_.useCount(result) <= 1; })
-            && alterationOf(difference_, counterpart).content;
+            && (alterationOf(difference_, counterpart).content
+                || (computes(before_, id) && std::ranges::any_of(after_.node(counterpart).operands, isReworked)));
     }
 
     void joinAfter(NodeId id)
@@ -219,6 +225,11 @@ private:
         }
         for (const auto& [fork, reader] : joins)
             join(fork, reader);
+        // An instruction that was copied into several fusions goes with the last of them.
+        for (const Member fork : traitsOf(after_).sharesBodies ? forks_ : std::vector<Member>()) {
+            if (fork >= after_.nodeCapacity())
+                parent_[find(fork)] = find(std::ranges::max(readers_[fork], {}, [&](Member reader) { return place_[find(reader)]; }));
+        }
     }
 
     /// By the root of each set, whether it has such nodes.

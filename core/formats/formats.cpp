@@ -10,12 +10,14 @@
 #include "core/formats/flg/flg.h"
 #include "core/formats/fx/fx.h"
 #include "core/formats/gzip.h"
+#include "core/formats/inductor/compile_log.h"
 #include "core/formats/jit/jit.h"
 #include "core/formats/onnx/onnx.h"
 #include "core/formats/onnx_text/onnx_text.h"
 #include "core/formats/pt2/pt2.h"
 #include "core/formats/text/notebook.h"
 #include "core/formats/text/pasted_text.h"
+#include "core/formats/hlo/hlo.h"
 
 #include <fmt/core.h>
 
@@ -28,7 +30,7 @@ namespace fuselens::formats {
 namespace {
 
 constexpr void (*textReaders[])(TextDump&) = {fx::readPython, fx::readGraphText, fx::readTabular,
-                                              jit::read,      concrete::read,    onnx_text::read};
+                                              jit::read,      concrete::read,    onnx_text::read, hlo::read};
 
 struct Writer {
     std::string_view format;
@@ -44,6 +46,7 @@ constexpr Writer writers[] = {
     {"jit2017", "JIT text of 2017", ".txt .expect", jit::write},
     {"concrete", "Concrete graph", ".txt", concrete::write},
     {"onnx", "ONNX model", ".onnx", writeOnnx},
+    {"hlo", "XLA HLO", ".hlo .txt", hlo::write},
     {"dot", "Graphviz", ".dot .gv", writeDot},
 };
 
@@ -99,9 +102,8 @@ bool isTooMuchText(const std::string& path)
     return !isGzip(head) && !looksLikeZip(head) && !looksLikeOnnx(head);
 }
 
-Dump readPlainText(std::string text, const Progress& progress)
+Dump readPassages(std::vector<Passage> passages, const Progress& progress)
 {
-    std::vector<Passage> passages = passagesOf(std::move(text));
     TextDump dump({}, progress);
     for (Passage& passage : passages) {
         blankLinePrefixes(passage.text);
@@ -113,6 +115,32 @@ Dump readPlainText(std::string text, const Progress& progress)
             read(dump);
     }
     return std::move(dump).finish();
+}
+
+/// A log that shows the scheduler's work and no FX graph opens as the scheduler's own graphs.
+Dump readPlainText(std::string text, const Progress& progress)
+{
+    const auto log = std::make_shared<CompileLog>();
+    if (looksLikeSchedulerIr(text)) {
+        const bool isFused = contains(text, ".snodes[");
+        log->frames.push_back({});
+        (log->compilations.emplace_back().texts.*(isFused ? &ScheduleTexts::irAfter : &ScheduleTexts::irBefore)) = text;
+    }
+    std::vector<Passage> passages = passagesOf(std::move(text), [&](const Passage& written) {
+        if (contains(written.text, "] [__") || contains(written.text, R"("has_payload": ")"))
+            log->read(written);
+    });
+    const bool hasFx =
+        std::ranges::any_of(passages, [](const Passage& each) { return contains(each.text, "def forward("); });
+    Dump dump = hasFx || log->compilations.empty() ? readPassages(std::move(passages), progress) : Dump{"fx", {}, {}};
+    for (std::size_t index = 0; !hasFx && index < log->compilations.size(); ++index) {
+        const CompileLog::Compilation& compilation = log->compilations[index];
+        dump.graphs.push_back(
+            {std::string(schedulerGraphTitle), compilation.line, Schedule(compilation.texts).graph()});
+    }
+    if (!log->frames.empty())
+        dump.log = log;
+    return dump;
 }
 
 Dump readText(std::string bytes, const Progress& progress)
@@ -198,7 +226,7 @@ void save(const Graph& graph, const std::string& path, std::string_view format)
 
 std::vector<FileKind> readableKinds()
 {
-    return {{"Text dump or log", {".txt", ".py", ".log", ".ir", ".expect", ".ipynb", ".gz"}, {}},
+    return {{"Text dump or log", {".txt", ".py", ".log", ".ir", ".expect", ".ipynb", ".hlo", ".gz"}, {}},
             {"ONNX model", {".onnx"}, "onnx"},
             {"Exported program", {".pt2"}, {}},
             {"Fuselens graph", {".flg"}, "flg"}};

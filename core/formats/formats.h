@@ -10,6 +10,8 @@
 /// Every reader and writer, behind one table. Each function throws Error for what it cannot read or write.
 namespace fuselens::formats {
 
+struct CompileLog;
+
 /// One graph of a file.
 struct Entry {
     std::string title; ///< What the file calls it, "Forward graph 0"; may be empty.
@@ -18,9 +20,10 @@ struct Entry {
 };
 
 struct Dump {
-    std::string format;               ///< A dialect's name, "pt2" or "flg".
-    std::vector<Entry> graphs;        ///< In the order of the file. Never empty.
-    std::vector<std::string> notices; ///< Sentences on what was cut short, passed over or left unread.
+    std::string format;                      ///< A dialect's name, "pt2" or "flg".
+    std::vector<Entry> graphs;               ///< In the order of the file. Never empty.
+    std::vector<std::string> notices;        ///< Sentences on what was cut short, passed over or left unread.
+    std::shared_ptr<const CompileLog> log{}; ///< Of torch.compile's logs and Inductor's IR files.
 };
 
 /// The key in GraphInfo::declared of a Text that says where a truncated dump ends.

@@ -7,6 +7,7 @@
 #include "core/formats/fx/fx.h"
 #include "core/formats/jit/jit.h"
 #include "core/formats/onnx_text/onnx_text.h"
+#include "core/formats/hlo/hlo.h"
 
 #include <fmt/core.h>
 
@@ -31,6 +32,7 @@ std::string taggedText(const Graph& graph)
     case Dialect::Onnx:
         return onnx_text::writePrintable(graph, tags);
     case Dialect::Hlo:
+        return hlo::write(graph, tags);
     case Dialect::Mlir:
         break;
     }

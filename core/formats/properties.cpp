@@ -4,6 +4,7 @@
 #include "core/formats/places.h"
 #include "core/formats/text/strings.h"
 #include "core/ir/dialect.h"
+#include "core/formats/hlo/hlo.h"
 
 #include <fmt/core.h>
 
@@ -55,6 +56,13 @@ std::vector<Property> propertiesOf(const Graph& graph)
         addOnnxProperties(graph.info(), properties);
     std::erase_if(properties, [](const Property& property) { return property.text.empty(); });
     return properties;
+}
+
+std::optional<std::map<std::string, std::size_t>> spellingCounts(const Graph& graph)
+{
+    if (graph.dialect() == Dialect::Hlo)
+        return hlo::opcodeCounts(graph);
+    return std::nullopt;
 }
 
 std::vector<std::string> sourceStackOf(const Graph& graph, const Node& node)

@@ -4,6 +4,7 @@
 
 #include <string>
 #include <vector>
+#include <map>
 
 /// What a file says of a model, a node or a tensor, beyond what the IR holds.
 namespace fuselens::formats {
@@ -14,6 +15,9 @@ struct Property {
 
 /// The dialect and name; for ONNX also the opsets, producer, versions, description and metadata.
 std::vector<Property> propertiesOf(const Graph& graph);
+
+/// For a dialect whose own tools count them: how often each opcode occurs, a shared function counting once.
+std::optional<std::map<std::string, std::size_t>> spellingCounts(const Graph& graph);
 
 /// The frames that led to the node, the innermost first, each as Node::source words it.
 std::vector<std::string> sourceStackOf(const Graph& graph, const Node& node);

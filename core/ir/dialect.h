@@ -40,6 +40,10 @@ struct DialectTraits {
     Required<bool> logsLibraryGraphs; ///< Its logs hold overloads and small functions of the compiler's own.
     Required<bool> printsUseLists;    ///< It has printed uses, stages and hidden ids, and the lint rules on those.
 
+    Required<std::string_view> fusedBy; ///< Who makes the fusions that its dumps show.
+    Required<bool> sharesBodies;        ///< Bodies of one name are copies of one function, which has several callers.
+    Required<bool> typesAreBinding;     ///< Each value has a declared type, and a wrong one is an error.
+
     // Storage.
     Required<bool> writesInPlace;           ///< Tensors have strides, and calls can alias and write them.
     Required<bool> parametersAreAttributes; ///< Two reads of one path give one storage.

@@ -42,6 +42,12 @@ double slackOf(const Type& type)
     return type.dtype == DType::F64 ? 1e-12 : type.dtype == DType::F32 ? 4e-6 : 1.01 * ops::epsilonOf(type.dtype);
 }
 
+/// Near the smallest normal number, a result depends on whether a step on the way to it was flushed to zero.
+double underflowOf(const Type& type)
+{
+    return type.dtype == DType::F64 ? 1e-305 : 1e-35;
+}
+
 /// What a graph does to lose precision on purpose.
 struct Narrowing {
     std::size_t casts = 0; ///< To a narrower float.
@@ -196,7 +202,7 @@ public:
                     zeros.push_back(i);
             } else if (!std::isfinite(x) || !std::isfinite(y)) {
                 (std::isfinite(x) ? lost : defined).push_back(i);
-            } else if (slack == 0 || std::abs(x - y) > slack * std::abs(x)) {
+            } else if (slack == 0 || std::abs(x - y) > slack * std::abs(x) + underflowOf(a.type)) {
                 apart.push_back(i);
             }
         }

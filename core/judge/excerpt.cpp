@@ -411,7 +411,9 @@ bool Excerpt::isElementwise() const
 Excerpt excerptOf(const Region& region)
 {
     const ops::Context inference(region.change().graphs[before].dialect());
-    return Extractor(region).extract();
+    Excerpt excerpt;
+    eval::refusing([&] { excerpt = Extractor(region).extract(); });
+    return excerpt;
 }
 
 } // namespace fuselens::judge

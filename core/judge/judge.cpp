@@ -5,11 +5,13 @@
 #include "core/ir/traversal.h"
 #include "core/judge/inductor_order.h"
 #include "core/judge/rewrites.h"
+#include "core/diff/rewrites.h"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <chrono>
+#include <cmath>
 
 namespace fuselens::judge {
 
@@ -22,6 +24,20 @@ using trace::StageRun;
 bool isFinding(const Comparison& verdict)
 {
     return verdict.different() || !verdict.caveat.empty();
+}
+
+/// Whether the element that a witness shows is within the tolerance.
+bool admits(const trace::Tolerance& tolerance, const Comparison& verdict)
+{
+    const double allowed = tolerance.absolute.value_or(0) + tolerance.relative.value_or(0) * std::abs(verdict.expected);
+    return (!tolerance.leastSqnr || -20 * std::log10(verdict.relativeDifference) >= *tolerance.leastSqnr)
+        && ((!tolerance.absolute && !tolerance.relative) || std::abs(verdict.actual - verdict.expected) <= allowed);
+}
+
+std::optional<std::pair<std::string, std::string>> renamedOutput(const Change& change)
+{
+    const auto renamed = trace::renamedOutputs(change.graphs[before], change.graphs[after]);
+    return renamed.empty() ? std::nullopt : std::optional(renamed.front());
 }
 
 /// The first draw that comes at another turn, and so gets other numbers from the same seed.
@@ -150,6 +166,8 @@ private:
     {
         const StageRun& run = trace->runs()[trace->runOfStep(index)];
         const Step& step = trace->step(index);
+        if (run.stage.traits().onlyDescribes)
+            return Comparison::notChecked("this shows the compiler's grouping, and its generated code is not run");
         if (!run.stage.judgedAsWhole())
             return judgeOf(index, index + 1, true).judge(touchedBy(step), progress);
 
@@ -165,6 +183,12 @@ private:
         if (verdict.same() && !isFinding(verdict) && (awaitsSorting(run.begin) || awaitsSorting(run.end)))
             verdict.reason = "some nodes come ahead of their operands, as Inductor leaves them until it sorts the "
                              "graph; they were sorted first";
+        if (const auto renamed = isLast ? renamedOutput(change) : std::nullopt; renamed && verdict.same() && !isFinding(verdict)) {
+            verdict.caveat = verdict.likeness = "output-name";
+            verdict.at = change.graphs[after].output();
+            verdict.node = renamed->second;
+            verdict.reason = fmt::format("The output {} is now called {}, and callers ask for outputs by name.", renamed->first, renamed->second);
+        }
         return isLast && !verdict.different() ? withWholeStage(std::move(verdict), run, judge, progress) : verdict;
     }
 
@@ -230,6 +254,9 @@ private:
                 verdict.caveat.clear();
                 verdict.reason += fmt::format(" At the outputs, {}.", excess);
             }
+        } else if (verdict.different() && !verdict.sqnr && trace->pipeline().inputs.tensors.empty()
+                   && !admits(tolerance, verdict)) {
+            verdict.reason += " That is beyond the tolerance, though other inputs stay within it.";
         } else if (verdict.different()) {
             const auto [absolute, relative] = largestDifference(old, now);
             verdict = {.verdict = Comparison::Verdict::Same,

@@ -126,6 +126,10 @@ void Region::addRewiredTargets()
         if (old != now && old.size() == now.size() && std::ranges::is_permutation(old, now))
             add(id);
         for (std::size_t slot = 0; slot < std::min(old.size(), now.size()); ++slot) {
+            // A pass may leave the node that it bypasses for a later one to remove.
+            if (const NodeId bypassed = graph(after).producer(old[slot]);
+                bypassed && graph(after).useCount(old[slot]) == 0 && add(bypassed))
+                read.insert(graph(after).node(bypassed).operands.begin(), graph(after).node(bypassed).operands.end());
             if (old[slot] != now[slot] && makes(before, old[slot]) && !read.contains(now[slot]))
                 add(graph(after).producer(now[slot]));
         }

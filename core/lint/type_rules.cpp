@@ -2,9 +2,11 @@
 #include "core/ir/names.h"
 #include "core/lint/rules.h"
 #include "core/ops/call.h"
+#include "core/ops/conventions.h"
 #include "core/ops/refusals.h"
 #include "core/ops/result_layout.h"
 #include "core/ops/strides.h"
+#include "core/ir/dialect.h"
 
 #include <fmt/core.h>
 
@@ -82,7 +84,7 @@ void checkAnnotations(const Subject& subject, NodeId id, std::vector<Finding>& f
     const Value& value = subject.graph.value(*result);
     found.push_back(
         {.rule = "stale-annotation",
-         .severity = Severity::Warning,
+         .severity = traitsOf(subject.graph).typesAreBinding ? Severity::Error : Severity::Warning,
          .node = id,
          .message = fmt::format("{} is annotated {}, but {} gives {}.", value.name, toString(value.type),
                                 ops::operatorName(subject.graph, id), toString(subject.types.of(*result)))});
@@ -94,6 +96,8 @@ void checkKnown(const Subject& subject, NodeId id, std::vector<Finding>& found)
         !meaning.has(ops::Opaque) || meaning.definition != nullptr)
         return;
     const Node& node = subject.graph.node(id);
+    if (findArgument(node.declared, ops::placeholderKey) != nullptr)
+        return;
     const std::string cause = node.form == Form::Module && !node.module
         ? fmt::format("The class of the module {} is not known", node.op.view())
         : fmt::format("{} has no definition", node.module ? node.module->className.view() : node.op.view());

@@ -5,6 +5,9 @@
 /// What a call's spelling says beyond its Definition, for the layers that must not read spellings themselves.
 namespace fuselens::ops {
 
+/// The key in Node::declared of a call that only stands for one of a compiler's own operations, and has no definition.
+inline constexpr std::string_view placeholderKey = "placeholder";
+
 /// Whether the call only fetches a module's attribute, and so is fed rather than computed.
 bool readsAttribute(const Node& node);
 

@@ -159,12 +159,21 @@ std::optional<Spelling> resolvePrefixed(std::string_view text)
     return std::nullopt;
 }
 
+Spelling resolveOpcode(std::string_view opcode, std::string_view shortName)
+{
+    std::string name(opcode);
+    std::ranges::replace(name, '-', '_');
+    return {.candidates = Table::instance().spelled("hlo", name), .shortName = std::string(shortName)};
+}
+
 Spelling resolve(std::string_view text, Form form, Dialect dialect)
 {
     if (form == Form::Module)
         return resolveIn({"nn"}, text.substr(text.rfind('.') + 1), false, false);
     if (form == Form::Method)
         return resolveIn({"method", "torch"}, text, false, false);
+    if (dialect == Dialect::Hlo)
+        return resolveOpcode(text, text);
     const DialectTraits& traits = traitsOf(dialect);
     if (std::optional<Spelling> spelling = traits.readsNamespaces ? resolvePrefixed(text) : std::nullopt)
         return *spelling;

@@ -296,6 +296,8 @@ std::optional<Refusal> visit(Context& context, NodeId node)
 
 void run(Context& context)
 {
+    if (!canSpellCalls(context.graph()))
+        return;
     // Most dumps hold no weights at all, which is one fact and not a near miss at every layer.
     std::size_t weightless = 0;
     std::optional<Refusal> first;

@@ -147,6 +147,8 @@ private:
 
 void run(Context& context)
 {
+    if (!canSpellCalls(context.graph()))
+        return;
     Folder folder(context);
     context.forEachNode([&](NodeId node) { folder.visit(node); });
 }

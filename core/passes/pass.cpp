@@ -15,8 +15,11 @@ namespace fuselens::passes {
 
 namespace {
 
-constexpr std::string_view defaultList =
-    "cse,fold-batchnorm,fuse-einsums,fuse-scalars,fuse-lookups,fuse-patterns,fuse-pointwise,dce";
+constexpr std::array pipelines{
+    NamedPipeline{"default",
+                  "cse,fold-batchnorm,fuse-einsums,fuse-scalars,fuse-lookups,fuse-patterns,fuse-pointwise,dce",
+                  "Folds and fuses patterns, einsums, lookups and elementwise operators."},
+    NamedPipeline{"kernels", "dce,fuse-kernels", "Fuses as a modern compiler does, one loop nest to a kernel."}};
 
 template <typename Entries> std::vector<std::string> namesIn(const Entries& entries)
 {
@@ -36,17 +39,22 @@ const Guard* findGuard(const Pass& pass, std::string_view name)
 
 std::span<const Pass> allPasses()
 {
-    static const std::vector<Pass> table{
-        cse(),         foldConstants(), foldBatchNorm(), fuseEinsums(), orderEinsums(), fuseScalars(),
-        fuseLookups(), fusePatterns(),  fusePointwise(), unfuse(),      dce()};
+    static const std::vector<Pass> table{cse(),           foldConstants(), foldBatchNorm(), fuseEinsums(),
+                                         orderEinsums(),  fuseScalars(),   fuseLookups(),   fusePatterns(),
+                                         fusePointwise(), unfuse(),        dce(),           fuseKernels()};
     return table;
 }
 
 std::span<const Pass> fusingPasses()
 {
-    static const std::vector<Pass> table{fusePointwise(), fusePatterns(), foldBatchNorm(),
-                                         fuseEinsums(),   fuseScalars(),  fuseLookups()};
+    static const std::vector<Pass> table{fusePointwise(), fusePatterns(), foldBatchNorm(), fuseEinsums(),
+                                         fuseScalars(),   fuseLookups(),  fuseKernels()};
     return table;
+}
+
+std::span<const NamedPipeline> namedPipelines()
+{
+    return pipelines;
 }
 
 const Pass* findPass(std::string_view name)
@@ -67,15 +75,16 @@ std::vector<std::string> expandPassList(std::string_view list, const std::vector
 {
     std::vector<std::string> known = namesIn(allPasses());
     known.insert(known.end(), external.begin(), external.end());
-    known.emplace_back("default");
+    std::ranges::move(namesIn(pipelines), std::back_inserter(known));
 
     std::vector<std::string> names;
     for (std::size_t from = 0, item = 1; from < list.size(); ++item) {
         const std::size_t to = std::min(list.find(',', from), list.size());
         const std::string name(trimmed(list.substr(from, to - from)));
         from = to + 1;
-        if (name == "default") {
-            std::ranges::move(expandPassList(defaultList), std::back_inserter(names));
+        const auto* const pipeline = std::ranges::find(pipelines, name, &NamedPipeline::name);
+        if (pipeline != pipelines.end() && (name == "default" || std::ranges::count(external, name) == 0)) {
+            std::ranges::move(expandPassList(pipeline->passes), std::back_inserter(names));
         } else if (std::ranges::find(known, name) != known.end()) {
             names.push_back(name);
         } else if (!name.empty()) {

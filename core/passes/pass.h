@@ -84,8 +84,14 @@ const Pass* findPass(std::string_view name);
 /// Throws an Error that gives the nearest name.
 const Pass& passNamed(std::string_view name);
 
-/// The names in a comma-separated list, with `default` expanded. `external` holds further names that are allowed.
-/// Throws an Error that gives the place in the list and the nearest name.
+/// A name that stands for a list of passes.
+struct NamedPipeline {
+    std::string_view name, passes, summary;
+};
+std::span<const NamedPipeline> namedPipelines();
+
+/// The names in a comma-separated list, with those of pipelines expanded. `external` holds further names that are
+/// allowed. Throws an Error that gives the place in the list and the nearest name.
 std::vector<std::string> expandPassList(std::string_view list, const std::vector<std::string>& external = {});
 
 /// Reads "PASS:GUARD". Throws Error if either is unknown or the guard cannot be switched off.

@@ -77,6 +77,11 @@ bool isListConstruction(const Graph& graph, NodeId node)
     return node && buildsList(graph, graph.node(node));
 }
 
+bool canSpellCalls(const Graph& graph)
+{
+    return !traitsOf(graph).typesAreBinding;
+}
+
 bool isReturned(const Graph& graph, ValueId value)
 {
     return std::ranges::any_of(graph.uses(value),

@@ -18,6 +18,8 @@ Link linkAt(const Graph& graph, NodeId call);
 
 /// Whether the call gathers its operands into a list, as TorchScript does for cat and einsum.
 bool isListConstruction(const Graph& graph, NodeId node);
+/// False where every new call would need types and attributes that only the dialect's own compiler can work out.
+bool canSpellCalls(const Graph& graph);
 bool isReturned(const Graph& graph, ValueId value);
 
 /// The value, then each one whose storage it may be a view of or hold.

@@ -10,6 +10,7 @@ Pass dce();
 Pass foldBatchNorm();
 Pass foldConstants();
 Pass fuseEinsums();
+Pass fuseKernels();
 Pass fuseLookups();
 Pass fusePatterns();
 Pass fusePointwise();

@@ -16,6 +16,7 @@ struct Answer {
     Verdict verdict = Verdict::NotItsWork;
     std::string message{};
     std::optional<Remark> remark{}; ///< Of a refusal. Its nodes are in the graph that was asked about.
+    bool isRecorded = false;        ///< It is what the user's own compiler said, and not what one of our passes would.
 };
 
 struct WhyNot {

@@ -237,6 +237,50 @@ NodeId outline(Rewriter& rewriter, const Outline& plan, Step& step)
     return Outliner(rewriter, plan).run(step);
 }
 
+Stragglers stragglersOf(const Graph& graph, const Outline& plan)
+{
+    const NodeId last = plan.members.back();
+    const BlockId block = graph.blockOf(last);
+    const std::unordered_set<NodeId> members(plan.members.begin(), plan.members.end());
+    const auto forEachUser = [&](NodeId node, const auto& visit) {
+        for (const ValueId result : graph.node(node).results) {
+            for (const Use use : graph.uses(result))
+                visit(ancestorIn(graph, block, use.user));
+        }
+    };
+    Stragglers found;
+    std::unordered_set<NodeId> seen = members;
+    const auto note = [&](NodeId user) {
+        if (user && graph.precedes(user, last) && seen.insert(user).second)
+            found.nodes.push_back(user);
+    };
+    for (const NodeId member : plan.members) {
+        if (!plan.shared.contains(member))
+            forEachUser(member, note);
+    }
+    for (std::size_t next = 0; next < found.nodes.size(); ++next)
+        forEachUser(found.nodes[next], note);
+    std::ranges::sort(found.nodes, {}, [&](NodeId node) { return graph.rank(node); });
+
+    std::unordered_set<NodeId> needed = members;
+    for (auto node = found.nodes.rbegin(); node != found.nodes.rend(); ++node) {
+        forEachUser(*node, [&](NodeId user) {
+            if (needed.contains(user) && needed.insert(*node).second)
+                found.between.push_back(*node);
+        });
+    }
+    std::ranges::reverse(found.between);
+    return found;
+}
+
+NodeId outline(Rewriter& rewriter, const Outline& plan, const Stragglers& stragglers, Step& step)
+{
+    const NodeId call = outline(rewriter, plan, step);
+    for (auto node = stragglers.nodes.rbegin(); node != stragglers.nodes.rend(); ++node)
+        rewriter.move(*node, rewriter.graph().after(call));
+    return call;
+}
+
 bool Inliner::canInline(const Graph& graph, NodeId call)
 {
     const Node& node = graph.node(call);

@@ -28,6 +28,15 @@ struct Outline {
 /// of each literal that it reads.
 NodeId outline(Rewriter& rewriter, const Outline& plan, Step& step);
 
+/// The nodes outside a plan that depend on a member which moves, and come ahead of the last member.
+struct Stragglers {
+    std::vector<NodeId> nodes{};   ///< In program order.
+    std::vector<NodeId> between{}; ///< Those that a member depends on in turn, so that outlining would make a cycle.
+};
+Stragglers stragglersOf(const Graph& graph, const Outline& plan);
+/// As outline(), and moves the stragglers to just after the new node.
+NodeId outline(Rewriter& rewriter, const Outline& plan, const Stragglers& stragglers, Step& step);
+
 /// Whether the node only spells out a constant: a Constant, or a TorchScript list of them.
 bool isLiteral(const Graph& graph, NodeId node);
 

@@ -41,7 +41,21 @@ public:
         if (const Dialect ours = bench.rewriter.graph().dialect(); next.dialect() != ours)
             throw Error(fmt::format("this dump is {}, and the one before is {}", nameOf(next.dialect()), nameOf(ours)));
         forEachRemark(bench.rewriter.graph(), bench.remark);
-        applyDifference(bench.rewriter, next, bench.commit, bench.progress);
+        const Graph before = bench.rewriter.graph();
+        std::unordered_map<std::string, const RecordedRemark*> merges;
+        for (const RecordedRemark& recorded : remarks_) {
+            if (recorded.guard == mergeGuard)
+                merges[recorded.blame] = &recorded;
+        }
+        const auto commit = [&](Step step) {
+            for (const NodeId id : merges.empty() ? std::vector<NodeId>() : step.consumed) {
+                const auto merge = before.contains(id) ? merges.find(nameOf(before, id)) : merges.end();
+                for (std::size_t index = 0; merge != merges.end() && index + 1 < merge->second->nodes.size(); ++index)
+                    step.details.push_back({fmt::format("Merge {}", index + 1), merge->second->nodes[index] + " into " + merge->first});
+            }
+            bench.commit(std::move(step));
+        };
+        applyDifference(bench.rewriter, next, commit, bench.progress);
     }
 
     std::optional<Graph> fixedResult(const Progress& progress) const override
@@ -71,6 +85,7 @@ public:
                     listener.onRemark(std::move(remark));
                 });
             });
+        answer.isRecorded = true;
         return answer.remark ? std::optional(std::move(answer)) : std::nullopt;
     }
 
@@ -110,6 +125,8 @@ private:
             return bearers.at(name).empty() ? NodeId() : bearers.at(name).front();
         };
         for (const RecordedRemark& recorded : remarks_) {
+            if (recorded.guard == mergeGuard)
+                continue;
             Remark remark{
                 .guard = Symbol(recorded.guard), .blame = nodeOf(recorded.blame), .message = recorded.message};
             std::ranges::transform(recorded.nodes, std::back_inserter(remark.nodes), nodeOf);

@@ -140,6 +140,8 @@ std::vector<std::vector<std::size_t>> sortIntoLineages(const std::vector<formats
 
 std::string passNameOfTitle(std::string_view title)
 {
+    if (title.starts_with("__compiled_fn_"))
+        return "dynamo";
     for (const std::string_view prefix : {"After ", "AFTER ", "after "}) {
         if (title.starts_with(prefix))
             return std::string(

@@ -27,14 +27,14 @@ std::string fileNameOf(const std::string& path)
     return std::filesystem::path(path).filename().string();
 }
 
+} // namespace
+
 std::string_view titleOf(Phase phase)
 {
     static constexpr auto titles =
         std::to_array<std::string_view>({"graph", "pre-grad graph", "joint graph", "forward graph", "backward graph"});
     return titles.at(static_cast<std::size_t>(phase));
 }
-
-} // namespace
 
 Phase phaseOf(const Graph& graph, std::string_view title)
 {

@@ -7,6 +7,9 @@ namespace fuselens::trace {
 
 enum class Phase : std::uint8_t { Unknown, PreGrad, Joint, Forward, Backward };
 
+/// "joint graph"
+std::string_view titleOf(Phase phase);
+
 /// From the names that Dynamo and AOTAutograd give to inputs, and from `title`, which is a file's name or a log's line.
 /// A graph for inference counts as a forward graph.
 Phase phaseOf(const Graph& graph, std::string_view title);

@@ -4,11 +4,15 @@
 #include "core/base/files.h"
 #include "core/base/wording.h"
 #include "core/eval/input_files.h"
+#include "core/kernels/playback.h"
 #include "core/lint/dtypes/dtype_table.h"
 #include "core/sources/bound_sizes.h"
+#include "core/sources/inductor_files.h"
 #include "core/sources/lineages.h"
+#include "core/sources/phases.h"
 #include "core/sources/series.h"
 #include "core/sources/workspace.h"
+#include "core/sources/xla_folder.h"
 
 #include <QDir>
 #include <fmt/core.h>
@@ -47,11 +51,18 @@ Series seriesInFile(const Request& request, Opened& opened, const Progress& prog
 
     const auto lineages =
         graphs.size() > 1 ? sortIntoLineages(graphs, progress) : std::vector<std::vector<std::size_t>>{{0}};
+    const auto lowered =
+        request.playsSchedule ? loweredGraphsOf(opened.dump) : std::vector<std::optional<std::size_t>>();
+    const auto compilationOf = [&](const std::vector<std::size_t>& lineage) {
+        return std::ranges::find_first_of(lowered, lineage, [](const auto& a, std::size_t b) { return a == b; });
+    };
     const auto weight = [&](const std::vector<std::size_t>& lineage) {
         std::size_t nodes = 0;
         for (const std::size_t index : lineage)
             nodes += graphs[index].graph.nodeCount();
-        return std::pair(lineage.size() > 1, lineage.size() > 1 ? nodes : 0);
+        if (compilationOf(lineage) != lowered.end())
+            return std::pair(phaseOf(graphs[lineage.back()].graph, {}) == Phase::Backward ? 2 : 3, nodes);
+        return std::pair(lineage.size() > 1 ? 1 : 0, lineage.size() > 1 ? nodes : 0);
     };
     opened.graph = request.graph.value_or(std::ranges::max_element(lineages, {}, weight)->front());
 
@@ -63,15 +74,22 @@ Series seriesInFile(const Request& request, Opened& opened, const Progress& prog
             opened.lineage = opened.lineages.size();
         if (lineages.size() > 1) {
             const std::string place = fmt::format("line {}", first.line);
-            opened.lineages.push_back(
-                {first.title.empty() ? place : first.title + ", " + place, lineage.front(), lineage.size()});
+            const std::string frame = frameTitleOf(opened.dump, lineage.front());
+            opened.lineages.push_back({!frame.empty()            ? frame
+                                           : first.title.empty() ? place
+                                                                 : first.title + ", " + place,
+                                       lineage.front(), lineage.size(), compilationOf(lineage) != lowered.end()});
         }
+        if (const auto compiled = compilationOf(lineage); chosen != lineage.end() && compiled != lowered.end())
+            series.schedule = [log = opened.dump.log, index = compiled - lowered.begin()] {
+                return log->compilations[index].texts;
+            };
         for (auto index = chosen; index != lineage.end() && (index == chosen || request.passes.empty()); ++index) {
             const formats::Entry& entry = graphs[*index];
             const std::string name =
                 entry.title.empty() ? fmt::format("graph {}", *index) : passNameOfTitle(entry.title);
-            series.dumps.push_back(
-                {graphs.size() == 1 ? "input" : name, [graph = entry.graph](const Progress&) { return graph; }});
+            series.dumps.push_back({graphs.size() == 1 && entry.title != formats::schedulerGraphTitle ? "input" : name,
+                                    [graph = entry.graph](const Progress&) { return graph; }});
         }
     }
     return series;
@@ -92,11 +110,11 @@ Series findSeries(const Request& request, Opened& opened, const Progress& progre
     std::vector<Series> all = isFolder ? seriesInFolder(request.paths.front(), opened.dump.notices, progress)
                                        : seriesAmongFiles(request.paths, progress);
     const auto forward =
-        std::ranges::find_if(all, [](const Series& each) { return each.title.find("forward") != std::string::npos; });
+        std::ranges::find_if(all, [](const Series& each) { return each.title.find("forward") != std::string::npos && !each.title.starts_with("module_"); });
     opened.lineage = request.graph.value_or(forward == all.end() ? 0 : forward - all.begin());
     requireGraph(opened.lineage, all.size(), isFolder ? "folder" : "list of files", "lineage");
     for (std::size_t index = 0; all.size() > 1 && index < all.size(); ++index)
-        opened.lineages.push_back({all[index].title, index, all[index].dumps.size()});
+        opened.lineages.push_back({all[index].title, index, all[index].dumps.size(), all[index].schedule != nullptr});
     return std::move(all[opened.lineage]);
 }
 
@@ -175,11 +193,23 @@ Opened openWorkspace(const Request& request, const Progress& progress)
     return opened;
 }
 
+/// Files that cannot be made sense of must not keep the graphs from opening.
+void addPlayback(formats::ScheduleTexts texts, Opened& opened)
+try {
+    Pipeline& pipeline = opened.pipeline;
+    const bool isLowered = pipeline.inputName == formats::schedulerGraphTitle;
+    const auto schedule = std::make_shared<const formats::Schedule>(std::move(texts));
+    std::ranges::copy(kernels::playbackStages(schedule, isLowered), std::back_inserter(pipeline.stages));
+} catch (const Error& error) {
+    opened.dump.notices.push_back(fmt::format("The kernels are not shown: {}.", error.what()));
+}
+
 Opened openDumps(const Request& request, const Progress& progress)
 {
     Opened opened;
     Pipeline& pipeline = opened.pipeline;
     Series series = findSeries(request, opened, progress);
+    addFusionLog(series, request.fusionLog);
     auto [name, graph] = takeInput(series, progress);
     if (opened.dump.graphs.empty()) {
         opened.dump.format = nameOf(graph.dialect());
@@ -193,8 +223,12 @@ Opened openDumps(const Request& request, const Progress& progress)
     pipeline.inputName = std::move(name);
     pipeline.declarations = request.declarations;
     pipeline.inputsFolder = request.inputsFolder;
-    for (NamedDump& dump : series.dumps)
+    for (NamedDump& dump : series.dumps) {
         pipeline.stages.push_back(dumpStage(std::move(dump.name), std::move(dump.read), std::move(dump.remarks)));
+        pipeline.stages.back().section = std::move(dump.section);
+    }
+    if (series.schedule && request.playsSchedule && request.passes.empty())
+        addPlayback(series.schedule(), opened);
     tellStages(pipeline);
     return opened;
 }

@@ -29,6 +29,9 @@ struct Request {
     bool runsSavedCommands = false;           ///< Otherwise a workspace's external stages are switched off.
     bool namesMayBeGone = false;              ///< Whether to pass over a declaration of a name that the graph lacks.
     JudgingOptions judging{};
+    bool playsSchedule =
+        false; ///< Whether Inductor's lowering and merges follow the dumps, if no passes are asked for.
+    std::string fusionLog{};    ///< The text of XLA's, for a folder that has none beside it.
 
     bool operator==(const Request&) const = default;
 };
@@ -36,8 +39,9 @@ struct Request {
 /// The versions of one program among the graphs of a log or an Inductor debug folder.
 struct Lineage {
     std::string title;
-    std::size_t graph = 0;  ///< What Request::graph must be to open it.
-    std::size_t length = 0; ///< How many graphs it has.
+    std::size_t graph = 0;    ///< What Request::graph must be to open it.
+    std::size_t length = 0;   ///< How many graphs it has.
+    bool hasSchedule = false; ///< Whether Inductor's kernels follow them. A log is searched only with playsSchedule.
 };
 
 struct Opened {

@@ -3,8 +3,10 @@
 #include "core/base/error.h"
 #include "core/base/wording.h"
 #include "core/formats/formats.h"
+#include "core/sources/inductor_files.h"
 #include "core/sources/phases.h"
 #include "core/sources/recording.h"
+#include "core/sources/xla_folder.h"
 
 #include <QRegularExpression>
 #include <fmt/core.h>
@@ -29,7 +31,7 @@ QString fileNameOf(const fs::path& path)
 QString stemOf(const fs::path& path)
 {
     static const QRegularExpression endings(
-        R"((?<=.)(\.(graph|code|readable|export|module|tabular|fx|txt|py|log|ir|expect|onnx|pt2|flg|gz))+$)");
+        R"((?<=.)(\.(graph|code|readable|export|module|tabular|fx|txt|py|log|ir|hlo|mlir|expect|onnx|pt2|flg|gz))+$)");
     return fileNameOf(path).remove(endings);
 }
 
@@ -134,8 +136,13 @@ void findInductorSeries(const fs::path& folder, int depth, std::vector<Series>& 
         const std::string name = fs::path(path).filename().string();
         if (name == "fx_graph_readable.py" || name == "fx_graph_transformed.py")
             series.dumps.push_back(dumpAt(name == "fx_graph_readable.py" ? "readable" : "transformed", path));
-        else
+        else if (!isScheduleFile(name) && name != "fx_graph_runnable.py")
             others.push_back(name);
+    }
+    series.schedule = scheduleInFolder(folder.string());
+    for (const char* name : {"ir_post_fusion.txt", "ir_pre_fusion.txt"}) {
+        if (std::error_code ignored; series.dumps.empty() && fs::is_regular_file(folder / name, ignored))
+            series.dumps.push_back(dumpAt(std::string(formats::schedulerGraphTitle), (folder / name).string()));
     }
     if (!series.dumps.empty()) {
         found.push_back(std::move(series));
@@ -144,6 +151,27 @@ void findInductorSeries(const fs::path& folder, int depth, std::vector<Series>& 
         for (const std::string& inner : listing.folders)
             findInductorSeries(inner, depth - 1, found, passedOver);
     }
+}
+
+Series recordingIn(const std::string& folder)
+{
+    Series series = readRecording(folder);
+    series.title = fs::path(folder).filename().string();
+    series.schedule = scheduleInFolder(folder);
+    return series;
+}
+
+/// fuselens.record_compile makes a recording of each program, in a folder of its own.
+std::vector<Series> compiledProgramsIn(const std::string& folder)
+{
+    std::vector<Series> found;
+    const Listing listing = list(folder);
+    for (const std::string& inner : listing.folders) {
+        if (isRecording(inner)
+            && std::ranges::none_of(listing.files, [](const std::string& path) { return isNumbered(path); }))
+            found.push_back(recordingIn(inner));
+    }
+    return found;
 }
 
 } // namespace
@@ -176,10 +204,18 @@ std::vector<Series> seriesInFolder(const std::string& folder, std::vector<std::s
                                    const Progress& progress)
 {
     if (isRecording(folder))
-        return {readRecording(folder)};
+        return {recordingIn(folder)};
+    if (std::vector<Series> compiled = compiledProgramsIn(folder); !compiled.empty())
+        return compiled;
 
     constexpr int inductorDepth = 3;
     Listing listing = list(folder);
+    if (std::vector<Series> modules = xlaSeriesAmong(listing.files); !modules.empty()) {
+        // The inputs and the log are taken to be those of the main module.
+        modules.front().dataFolder = dataFolderIn(folder);
+        addFusionLog(modules.front(), fusionLogNear(folder, progress));
+        return modules;
+    }
     const bool hasNumbered =
         std::ranges::any_of(listing.files, [](const std::string& path) { return isNumbered(path); });
     std::vector<Series> found;
@@ -210,6 +246,8 @@ Series seriesOfFiles(std::vector<std::string> paths)
 
 std::vector<Series> seriesAmongFiles(std::vector<std::string> paths, const Progress& progress)
 {
+    if (std::vector<Series> modules = paths.size() > 2 ? xlaSeriesAmong(paths) : std::vector<Series>(); !modules.empty())
+        return modules;
     paths = inRunOrder(std::move(paths));
     return paths.size() > 2 ? programsAmong(paths, progress) : std::vector{seriesOf(paths)};
 }

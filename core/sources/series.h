@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/formats/inductor/schedule.h"
 #include "core/sources/stages.h"
 #include "core/sources/weights.h"
 
@@ -13,6 +14,7 @@ struct NamedDump {
     std::string name; ///< The pass that made it.
     DumpReader read;
     std::vector<RecordedRemark> remarks{};
+    std::string section{}; ///< For Stage::section.
 };
 
 /// Versions of one program, in order.
@@ -22,6 +24,8 @@ struct Series {
     std::string dataFolder{}; ///< Empty if none was found.
     /// A recording's inputs, and those of its weights that have no place in a graph.
     std::function<Tensors(const Progress&)> sharedTensors{};
+    /// What Inductor made of the last dump; null if nothing says.
+    std::function<formats::ScheduleTexts()> schedule{};
 };
 
 /// One series for a folder of dumps or a recording, and one for each subfolder of an Inductor debug folder, or for each

@@ -21,6 +21,9 @@ struct RecordedRemark {
     std::string message;
 };
 
+/// In place of a guard: the nodes were merged into the last of them, in this order. It becomes a Detail of that Step.
+inline constexpr std::string_view mergeGuard = "merged";
+
 /// A stage that turns the graph into the next dump. A dump that cannot be read fails only its own stage.
 Stage dumpStage(std::string name, DumpReader read);
 Stage dumpStage(std::string name, std::shared_ptr<const Graph> graph);

@@ -4,6 +4,7 @@
 #include "core/ir/graph_builder.h"
 #include "core/ir/tensor_data.h"
 #include "core/ir/traversal.h"
+#include "core/kernels/playback.h"
 #include "core/lint/dtypes/dtype_table.h"
 #include "core/sources/consent.h"
 #include "core/sources/saved_settings.h"
@@ -59,7 +60,10 @@ Stage restorePassStage(std::string name, const SavedStage& saved)
 
 /// By StageTraits::savedAs.
 const std::map<std::string, Stage (*)(std::string, const SavedStage&)> restorers{
-    {"dump", restoreDumpStage}, {"external", restoreExternalStage}, {"edit", restoreEditStage}};
+    {"dump", restoreDumpStage},
+    {"external", restoreExternalStage},
+    {"edit", restoreEditStage},
+    {"schedule", kernels::restorePlaybackStage}};
 
 /// Less what edits only keep up to date, which a later release may do more of.
 Graph withoutAnnotations(const Graph& graph)

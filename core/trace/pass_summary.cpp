@@ -114,7 +114,8 @@ PassSummary summarise(const std::shared_ptr<const Trace>& trace, std::size_t sta
         if (!whole)
             step.redo(after.graph);
         const Subject subject = subjectOf(step, before.graph, after.graph);
-        const bool hasTitle = !step.title.empty() && (whole || run.stage.traits().isUsersOwn);
+        const bool hasTitle =
+            !step.title.empty() && (whole || run.stage.traits().isUsersOwn || run.stage.traits().onlyDescribes);
         if (sorter.add(index, hasTitle ? step.title : titleOf(step, subject, before.graph, after.graph),
                        isQuiet(run.stage, step),
                        subject.from.empty() ? siteOf(after.graph, subject.to) : siteOf(before.graph, subject.from),

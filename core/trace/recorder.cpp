@@ -145,7 +145,7 @@ void Recorder::recordJudged(const StageRun& run, Step step, const std::vector<No
     }
     sortByPlace(graph, introduced);
     const auto onInterface = interface_->update(graph, state_.types, touched.values, returnEdited);
-    if (!run.stage.traits().isUsersOwn)
+    if (!run.stage.traits().isUsersOwn && !run.stage.traits().onlyDescribes)
         introduced.insert(introduced.end(), onInterface.begin(), onInterface.end());
 
     Verdict verdict = currentVerdict();

@@ -14,11 +14,12 @@ namespace fuselens::trace {
 namespace {
 
 /// In the order of Stage::Kind.
-constexpr std::array<StageTraits, 4> traitsByKind{{
+constexpr std::array<StageTraits, 5> traitsByKind{{
     {.savedAs = "pass", .repeatable = true, .runsInProcess = true},
     {.savedAs = "dump", .judgedAsWhole = true, .comesFromFiles = true},
     {.savedAs = "external", .judgedAsWhole = true, .repeatable = true},
     {.savedAs = "edit", .isUsersOwn = true},
+    {.savedAs = "schedule", .comesFromFiles = true, .onlyDescribes = true},
 }};
 
 /// A name that no pass has fails when it is run, so that a workspace with a retired pass still opens.

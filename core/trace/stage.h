@@ -13,6 +13,10 @@ namespace fuselens {
 class Rewriter;
 }
 
+namespace fuselens::formats {
+struct Schedule;
+}
+
 /// Every source of Steps is a Stage with an Action: a built-in pass, the next dump, an external command, a user's edit,
 /// a program's own pass. Other code asks the stage what it needs to know, and never what it is.
 namespace fuselens::trace {
@@ -82,6 +86,9 @@ public:
     virtual std::shared_ptr<const Action> renewed() const { return nullptr; }
     /// For when the pipeline's declarations or inputs have changed.
     virtual std::shared_ptr<const Action> redeclared(const Pipeline& /*pipeline*/) const { return nullptr; }
+
+    /// The compiler's record of kernels that it plays back, or null.
+    virtual const formats::Schedule* schedule() const { return nullptr; }
 };
 
 /// How the rest of Fuselens treats a stage.
@@ -92,6 +99,7 @@ struct StageTraits {
     bool comesFromFiles = false; ///< It is counted among the dumps, and fails only by being unreadable.
     bool isUsersOwn = false;     ///< It is free to change what the graph computes, is never split, and is work to lose.
     bool runsInProcess = false;  ///< It is a pass that reads the pipeline's options, and is cheap and safe to try.
+    bool onlyDescribes = false;  ///< It shows how a compiler grouped the nodes. The code that came of it is never run.
 };
 
 struct Stage {
@@ -100,6 +108,7 @@ struct Stage {
         Dump,     ///< The difference to the next of the user's dumps.
         External, ///< The difference that a command makes.
         Edit,     ///< The user's own change, which is free to alter the graph's outputs.
+        Schedule, ///< A compiler's record of its lowering or its merges, played back.
     };
 
     Kind kind = Kind::Pass;
@@ -110,6 +119,7 @@ struct Stage {
     std::shared_ptr<const Action> action{};
     /// Tells it from its namesakes, and lasts through moves, reloads and saves. See identify().
     std::string id{};
+    std::string section{}; ///< The part of the compiler's pipeline that it belongs to, if that has parts.
 
     const StageTraits& traits() const;
     /// `action`, or else that of the built-in pass called `name`. Never null.

@@ -37,6 +37,7 @@ struct Source {
     std::size_t choice = 0;             ///< The one of those that is open.
     QStringList notices{};              ///< What the reader cut short or passed over.
     QString workspacePath{};            ///< Empty until it is saved as a workspace.
+    std::shared_ptr<const formats::CompileLog> log{};
 };
 
 /// Picks the position to show once a changed pipeline has run. It is clamped to the Trace.

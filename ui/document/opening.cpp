@@ -1,6 +1,7 @@
 #include "ui/document/opening.h"
 
 #include "core/base/wording.h"
+#include "core/ir/dialect.h"
 
 #include <algorithm>
 
@@ -21,16 +22,19 @@ void listChoices(const trace::Opened& opened, Source& source)
 {
     const trace::Request& request = source.request;
     const bool isLog = opened.dump.graphs.size() > 1 && request.paths.size() <= 1;
+    const bool hasFrames = opened.dump.log && !opened.lineages.empty();
     const bool isSeries = countWith(opened.pipeline.stages, &trace::StageTraits::comesFromFiles) > 0;
     for (std::size_t index = 0; index < opened.lineages.size(); ++index) {
         const trace::Lineage& lineage = opened.lineages[index];
         if (index == opened.lineage)
             source.choice = source.choices.size();
-        if (lineage.length > 1 || !isLog)
-            source.choices.push_back(
-                {QString::fromStdString(lineage.title + ", " + counted(lineage.length, "graph")), lineage.graph, {}});
+        const std::string contents = lineage.hasSchedule ? ", with its kernels"
+            : lineage.length > 1                         ? ", " + counted(lineage.length, "graph")
+                                                         : "";
+        if (lineage.length > 1 || !isLog || hasFrames)
+            source.choices.push_back({QString::fromStdString(lineage.title + contents), lineage.graph, {}});
     }
-    if (!isLog)
+    if (!isLog || (hasFrames && request.passes.empty()))
         return;
     if (opened.lineages.empty())
         source.choices.push_back({Document::tr("All %1 graphs, as a pipeline").arg(opened.dump.graphs.size()), {}, {}});
@@ -53,13 +57,17 @@ std::vector<trace::Stage> defaultStages()
 
 std::pair<Source, trace::Pipeline> readRequest(const trace::Request& request, const Progress& progress)
 {
-    trace::Opened opened = trace::open(request, progress);
-    if (opened.pipeline.stages.empty())
+    trace::Request withKernels = request;
+    withKernels.playsSchedule = true;
+    trace::Opened opened = trace::open(withKernels, progress);
+    // Our own passes would hide the fusions that the user's compiler has made.
+    if (opened.pipeline.stages.empty() && !traitsOf(*opened.pipeline.input).typesAreBinding)
         opened.pipeline.stages = defaultStages();
 
     Source source{.title = QString::fromStdString(titleOf(request)),
                   .format = QString::fromStdString(opened.dump.format),
-                  .request = request};
+                  .request = request,
+                  .log = opened.dump.log};
     listChoices(opened, source);
     for (const std::string& notice : opened.dump.notices)
         source.notices << QString::fromStdString(notice);

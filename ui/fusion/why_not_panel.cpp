@@ -98,7 +98,8 @@ void WhyNotPanel::showAnswers(passes::WhyNot answers)
     heading_->setText(QString::fromStdString(passes::mention(*graph_, std::vector{answers.first, answers.second}) + ". "
                                              + answers.stake));
     answers_ = std::move(answers.answers);
-    std::ranges::stable_sort(answers_, {}, &passes::Answer::verdict);
+    std::ranges::stable_sort(answers_, {},
+                             [](const passes::Answer& each) { return std::pair(!each.isRecorded, each.verdict); });
     list_->setNotes(answers_.size(), [this](std::size_t row) { return noteAt(row); }, {});
 }
 
@@ -106,7 +107,10 @@ Note WhyNotPanel::noteAt(std::size_t row)
 {
     const passes::Answer& answer = answers_.at(row);
     const Ink ink = answer.verdict == passes::Answer::Verdict::NotItsWork ? Ink::Muted : Ink::Text;
-    Note note{markOf(answer.verdict), {{oneLine(answer.pass) + ": ", ink, true}, {oneLine(answer.message), ink}}};
+    Note note{
+        markOf(answer.verdict),
+        {{(passes::findPass(answer.pass) != nullptr ? tr("Fuselens' ") : "") + oneLine(answer.pass) + ": ", ink, true},
+         {oneLine(answer.message), ink}}};
     if (answer.remark)
         note.tail = {{oneLine(answer.remark->guard.view()), Ink::Muted}};
     if (answer.remark && passes::canForce(*answer.remark))

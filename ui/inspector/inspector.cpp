@@ -116,6 +116,12 @@ void Inspector::addSection(QWidget* section)
     sections_->addWidget(section);
 }
 
+void Inspector::addLeadingSection(QWidget* section)
+{
+    auto* layout = static_cast<QBoxLayout*>(widget()->layout());
+    layout->insertWidget(layout->indexOf(nodeTable_), section);
+}
+
 void Inspector::setForm(QWidget* form, QWidget* button)
 {
     static_cast<QBoxLayout*>(widget()->layout())->insertWidget(0, form);

@@ -19,6 +19,8 @@ public:
 
     /// Goes under the node's facts. It should hide itself when it has nothing to say of Document::currentNode().
     void addSection(QWidget* section);
+    /// The same, above the facts.
+    void addLeadingSection(QWidget* section);
     /// The form goes above the facts. Its button goes beside "Open body", while the node is one that can be edited.
     void setForm(QWidget* form, QWidget* button);
     /// The text of the fact with this label, or null if it is not shown.

@@ -24,8 +24,8 @@ constexpr std::size_t mostDumpsShown = 14;
 
 PipelinePanel::PipelinePanel(Document& document, QWidget* parent)
     : QWidget(parent), document_(document), model_(new PipelineModel(document, this)), chooser_(new QComboBox),
-      hiddenNote_(new PassageLabel(2)), tree_(new PipelineTree(*model_)), addMenu_(new QMenu(tr("&Add pass"), this)),
-      hideIdle_(new QAction(tr("&Hide stages that changed nothing"), this))
+      pipelines_(new PassageLabel(1)), hiddenNote_(new PassageLabel(2)), tree_(new PipelineTree(*model_)),
+      addMenu_(new QMenu(tr("&Add pass"), this)), hideIdle_(new QAction(tr("&Hide stages that changed nothing"), this))
 {
     chooser_->setObjectName("graph-chooser");
     chooser_->setToolTip(tr("This file holds several graphs"));
@@ -37,7 +37,10 @@ PipelinePanel::PipelinePanel(Document& document, QWidget* parent)
     auto* inset = new QVBoxLayout;
     inset->setContentsMargins(8, 0, 8, 0);
     inset->addWidget(chooser_);
+    inset->addWidget(pipelines_);
     inset->addWidget(hiddenNote_);
+    pipelines_->setObjectName("pipeline-choice");
+    connect(&document, &Document::pipelineChanged, this, &PipelinePanel::offerPipelines);
     layout->addLayout(inset);
     layout->addWidget(tree_);
     buildCommands();
@@ -119,8 +122,41 @@ void PipelinePanel::fillAddMenu()
         addMenu_->addAction(oneLine(pass.name), this, [this, &pass] { addPasses(std::string(pass.name)); })
             ->setToolTip(plainTooltip(oneLine(pass.summary)));
     addMenu_->addSeparator();
-    addMenu_->addAction(tr("The default passes"), this, [this] { addPasses("default"); });
+    for (const passes::NamedPipeline& named : passes::namedPipelines())
+        addMenu_
+            ->addAction(tr("The %1 passes").arg(oneLine(named.name)), this,
+                        [this, &named] { addPasses(std::string(named.name)); })
+            ->setToolTip(plainTooltip(oneLine(named.summary)));
     emit addMenuOpening(*addMenu_);
+}
+
+/// Where the stages are all built-in passes or the user's edits, one click swaps the passes for a named list.
+void PipelinePanel::offerPipelines()
+{
+    const bool isOwn =
+        document_.isOpen() && countWith(document_.pipeline().stages, &trace::StageTraits::comesFromFiles) == 0;
+    pipelines_->setVisible(isOwn);
+    if (!isOwn)
+        return;
+    std::vector<std::string> present;
+    for (const trace::Stage& stage : document_.pipeline().stages) {
+        if (stage.builtInPass() != nullptr)
+            present.push_back(stage.name);
+    }
+    Passage passage{{tr("Passes:"), Ink::Muted}};
+    for (const passes::NamedPipeline& named : passes::namedPipelines()) {
+        const std::vector<std::string> names = passes::expandPassList(named.name);
+        const auto choose = [this, names, &named] {
+            trace::Pipeline pipeline = document_.pipeline();
+            std::erase_if(pipeline.stages, [](const trace::Stage& stage) { return stage.builtInPass() != nullptr; });
+            for (const std::string& name : names)
+                pipeline.stages.push_back({.name = name});
+            document_.change(tr("Choose the %1 passes").arg(oneLine(named.name)), std::move(pipeline), landAt(1));
+        };
+        append(passage, "  ",
+               names == present ? Span{oneLine(named.name), Ink::Text, true} : Span::link(oneLine(named.name), choose));
+    }
+    pipelines_->setPassage(std::move(passage));
 }
 
 void PipelinePanel::refreshChooser()

@@ -39,6 +39,7 @@ private:
     void buildCommands();
     void fillAddMenu();
     void refreshChooser();
+    void offerPipelines();
     void chooseGraph(int entry);
     void restoreRows();
     void hideIdleRows();
@@ -56,7 +57,7 @@ private:
     Document& document_;
     PipelineModel* model_;
     QComboBox* chooser_;
-    PassageLabel* hiddenNote_;
+    PassageLabel *pipelines_, *hiddenNote_;
     QTreeView* tree_;
     QMenu* addMenu_;
     QAction* hideIdle_;

@@ -4,6 +4,8 @@
 #include "core/analysis/matching/likeness.h"
 #include "core/ir/names.h"
 #include "core/ir/traversal.h"
+#include "core/analysis/matching/through_bodies.h"
+#include "core/ir/dialect.h"
 
 #include <algorithm>
 #include <bit>
@@ -106,6 +108,8 @@ private:
         if (trust_ == Trust::Names)
             pairValuesByName();
         pairInterface();
+        if (traitsOf(before_.graph).sharesBodies)
+            pairThroughBodies(before_.graph, before_.block, after_.graph, after_.block, pairing_);
         if (trust_ == Trust::Names)
             pairBy([](const Side& side, NodeId id) { return nameKey(side, id); }, Ties::Skip);
         spread(Likeness::Content);

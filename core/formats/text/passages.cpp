@@ -155,10 +155,11 @@ void appendPayloads(const Passage& log, std::vector<Passage>& passages)
 
 } // namespace
 
-std::vector<Passage> passagesOf(std::string text)
+std::vector<Passage> passagesOf(std::string text, const std::function<void(const Passage&)>& seeWhole)
 {
     std::vector<Passage> passages;
     for (Passage& written : byProcess({std::move(text)})) {
+        seeWhole(written);
         if (contains(written.text, R"("has_payload": ")"))
             appendPayloads(written, passages);
         else

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -15,7 +16,8 @@ struct Passage {
 };
 
 /// What each process wrote to a shared log, and each payload of a TORCH_TRACE log; otherwise `text` alone.
-std::vector<Passage> passagesOf(std::string text);
+/// `seeWhole` is first shown all that each process wrote.
+std::vector<Passage> passagesOf(std::string text, const std::function<void(const Passage&)>& seeWhole);
 
 /// Drops every second line, if all of those are blank.
 void undoDoubleSpacing(Passage& passage);

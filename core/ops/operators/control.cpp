@@ -4,6 +4,7 @@
 #include "core/ops/array/checked.h"
 #include "core/ops/autocast.h"
 #include "core/ops/operators/rules.h"
+#include "core/base/error.h"
 
 #include <set>
 
@@ -189,6 +190,58 @@ Datum whileLoop(const Args& args)
     return Datum::results(std::move(carried));
 }
 
+/// XLA's, whose first body is the condition.
+Datum carryingLoop(const Args& args)
+{
+    const BlockId condition = itemAt(args.call().node().bodies, 0, "condition"), body = itemAt(args.call().node().bodies, 1, "body");
+    Data carried = args["operands"].items();
+    if (!context().evaluating()) {
+        for (Datum& value : carried)
+            value = Datum::of(value.type());
+        args.machine().run(condition, carried);
+        const Data next = args.machine().run(body, carried);
+        for (std::size_t i = 0; i < carried.size(); ++i) {
+            if (next.size() != carried.size() || contradicts(next[i].type(), carried[i].type()))
+                shapeFault("its body does not give values of the types that it takes");
+        }
+        return Datum::results(std::move(carried));
+    }
+    // A loop on made-up inputs may never end, so the limit is on the work and not on the turns.
+    constexpr std::size_t mostCalls = 400'000;
+    const std::size_t most = mostCalls / allNodes(args.call().graph(), body).size();
+    for (std::size_t turn = 0; itemAt(args.machine().run(condition, carried), 0, "result").truth(); ++turn) {
+        if (turn > std::max<std::size_t>(most, args.given("known_trip_count") ? args.integer("known_trip_count") : 0))
+            throw Unevaluable(fmt::format("the loop was stopped after {} turns; it may never end on these inputs", turn));
+        carried = args.machine().run(body, std::move(carried));
+    }
+    return Datum::results(std::move(carried));
+}
+
+/// XLA's. A boolean chooses the first branch if it is true, and a number out of range the last.
+Datum switchBranch(const Args& args)
+{
+    const std::vector<BlockId>& bodies = args.call().node().bodies;
+    const Data& operands = args["operands"].items();
+    if (bodies.empty() || (!operands.empty() && operands.size() != bodies.size()))
+        conventionFault(fmt::format("it has {} branches and {} operands for them", bodies.size(), operands.size()));
+    const auto run = [&](std::size_t index) {
+        return Datum::results(args.machine().run(bodies[index], operands.empty() ? Data() : Data{operands[index]}));
+    };
+    if (context().evaluating()) {
+        const Array choice = args.tensor("condition");
+        const std::int64_t number = itemAt(choice.integers(), 0, "element");
+        return run(std::min(static_cast<std::size_t>(choice.dtype() == DType::Bool ? 1 - number : number), bodies.size() - 1));
+    }
+    Datum result = run(0);
+    for (std::size_t index = 1; index < bodies.size(); ++index) {
+        const Datum other = run(index);
+        if (contradicts(result.type(), other.type()))
+            shapeFault("its branches give values of different types");
+        result = either(result, other);
+    }
+    return result;
+}
+
 Datum mapLoop(const Args& args)
 {
     const Arrays mapped = args.tensors("xs");
@@ -293,7 +346,7 @@ void enterControl(Table& table)
         return branch(args, args["true_fn"].block(), args["false_fn"].block(), args["operands"].items());
     }).also("prim:If|onnx:If(condition)", [](const Args& args) {
         return branch(args, bodyNamed(args, "then_branch", 0), bodyNamed(args, "else_branch", 1), {});
-    });
+    }).also("hlo:conditional(condition, **operands)", switchBranch);
     add("loop", Plain, "prim:Loop(trips, condition, **carried); onnx:Loop(trips=None, condition=None, **carried)",
         countedLoop);
     add("scan", Plain,
@@ -302,7 +355,7 @@ void enterControl(Table& table)
         scanLoop)
         .also("scan(combine_fn, init, xs, additional_inputs=[])", torchScan);
     add("associative_scan", Plain, "associative_scan(combine_fn, xs, additional_inputs=[])", associativeScan);
-    add("while_loop", Container, "while_loop(cond_fn, body_fn, carried_inputs, additional_inputs=[])", whileLoop);
+    add("while_loop", Container, "while_loop(cond_fn, body_fn, carried_inputs, additional_inputs=[])", whileLoop).also("hlo:while(**operands / known_trip_count=None)", carryingLoop);
     add("map", Plain, "map_impl(function, xs, operands)", mapLoop);
     add("wrap", Container,
         "wrap(function, **operands); wrap_with_set_grad_enabled(enabled, function, **operands);"

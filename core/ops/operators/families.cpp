@@ -41,6 +41,9 @@ void enterComposites(Table& table);
 void enterLinearAlgebra(Table& table);
 void enterRegions(Table& table);
 void enterConcrete(Table& table);
+void enterHloElementwise(Table& table);
+void enterHloLayout(Table& table);
+void enterHloReductions(Table& table);
 
 void enterOperators(Table& table)
 {
@@ -82,6 +85,9 @@ void enterOperators(Table& table)
     enterCounting(table);
     enterComposites(table);
     enterLinearAlgebra(table);
+    enterHloElementwise(table);
+    enterHloLayout(table);
+    enterHloReductions(table);
 }
 
 } // namespace fuselens::ops

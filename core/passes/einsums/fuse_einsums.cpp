@@ -256,6 +256,8 @@ void inlineProducers(Context& context, NodeId node)
 
 void run(Context& context)
 {
+    if (!canSpellCalls(context.graph()))
+        return;
     context.untilSettled(
         [&] { context.forEachCall({"einsum"}, [&](NodeId node) { inlineProducers(context, node); }); });
 }

@@ -56,6 +56,8 @@ void split(Context& context, EinsumCall call, const Extents& extents)
 
 void run(Context& context)
 {
+    if (!canSpellCalls(context.graph()))
+        return;
     context.forEachCall({"einsum"}, [&](NodeId node) {
         std::optional<EinsumCall> call = einsumAt(context, node);
         if (!call || call->operands.size() < 3)

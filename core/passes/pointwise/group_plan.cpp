@@ -1,5 +1,7 @@
 #include "core/passes/pointwise/group_plan.h"
 
+#include "core/analysis/cost.h"
+#include "core/ir/traversal.h"
 #include "core/passes/rewriting.h"
 #include "core/passes/sentences.h"
 
@@ -26,6 +28,33 @@ bool comesFromCat(Context& context, ValueId value)
         value = graph.node(graph.output(producer.bodies.front())).operands.at(slot);
     }
     return isCat(context, graph.producer(value));
+}
+
+bool changesNothing(Context& context, NodeId id)
+{
+    return context.meaningOf(id).has(ops::MayAlias) && mayJoinGroup(context, id)
+        && analysis::costOf(context.graph(), context.types(), id).kernels == 0;
+}
+
+/// Casts that change nothing run no kernel, so they join a group only beside something that does.
+bool adjoinsWork(Context& context, NodeId start)
+{
+    constexpr std::size_t mostCasts = 16;
+    const Graph& graph = context.graph();
+    std::vector<NodeId> casts{start};
+    for (std::size_t next = 0; next < std::min(casts.size(), mostCasts); ++next) {
+        std::vector<NodeId> around = usersOf(graph, casts[next]);
+        for (const ValueId operand : graph.node(casts[next]).operands)
+            around.push_back(graph.producer(operand));
+        for (const NodeId node : around) {
+            if (!node || !mayJoinGroup(context, node) || std::ranges::count(casts, node) > 0)
+                continue;
+            if (!changesNothing(context, node))
+                return true;
+            casts.push_back(node);
+        }
+    }
+    return false;
 }
 
 } // namespace
@@ -69,7 +98,8 @@ std::vector<Clustering::Vertex> GroupPlan::makeVertices()
         if (list && graph_.useCount(list) == 1 && graph_.uses(list).front().user == id && context_.isSound(previous))
             vertices.pop_back();
         vertexAt_.push_back(static_cast<Index>(vertices.size()));
-        vertices.push_back({mayJoinGroup(context_, id), node.stage});
+        vertices.push_back(
+            {mayJoinGroup(context_, id) && (!changesNothing(context_, id) || adjoinsWork(context_, id)), node.stage});
         mayEndInCat_.resize(vertices.size());
         mayEndInCat_.back() = cat || node.callsBody();
         previous = id;

@@ -156,6 +156,8 @@ private:
 
 void run(Context& context)
 {
+    if (!canSpellCalls(context.graph()))
+        return;
     context.untilSettled([&] { Round(context).run(); });
 }
 

@@ -52,6 +52,19 @@ class Recording:
         file = self._write(_stem_of(len(self._steps), name), taken.extension, taken.content)
         self._steps.append(
             {"name": name, "graph": file, "scopes": taken.scopes, "modules": taken.modules, "weights": weights})
+        self._save_manifest()
+
+    def add_inputs(self, inputs: Mapping[str, Any]) -> None:
+        """Gives values, by name, to inputs that were not known when the first step was saved."""
+        self._inputs.update(self._save_all(inputs))
+        self._save_manifest()
+
+    def attach(self, name: str, content: bytes) -> None:
+        """Saves a file beside the graphs, such as one of Inductor's."""
+        self._write(name, "", content)
+        self._save_manifest()
+
+    def _save_manifest(self) -> None:
         manifest = {"format": FORMAT, "version": VERSION, "inputs": self._inputs, "steps": self._steps,
                     "written": self._written}
         _replace(self.folder / MANIFEST, json.dumps(manifest, indent=1).encode())

@@ -103,7 +103,7 @@ private slots:
         QVERIFY(refusalOf(graphOf("%r = torch.randn(2)\nreturn %r")).contains("random"));
         QVERIFY(
             refusalOf(graphOf("%pixels = input\n%r = torch.relu(%pixels)\nreturn %r")).contains("no value for pixels"));
-        QVERIFY(refusalOf(graphOf("%x: c64[2] = input\n%r = torch.neg(%x)\nreturn %r")).contains("c64"));
+        QVERIFY(refusalOf(graphOf("%x: qi8[2] = input\n%r = torch.neg(%x)\nreturn %r")).contains("qi8"));
         QVERIFY(refusalOf(graphOf("%a = torch.neg(%b)\n%b = torch.neg(%a)\nreturn %b")).contains("not defined ahead"));
         QVERIFY(refusalOf(graphOf("%r = torch.ones(1000000, 1000000)\nreturn %r")).contains("memory limit"));
     }

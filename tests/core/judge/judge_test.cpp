@@ -84,6 +84,8 @@ private slots:
             "%r = softmax(%x, 1); return %r", "same");
         row("a sum in another order", "%a = sum(%x, [0]); %r = sum(%a); return %r",
             "%a = sum(%x, [1]); %r = sum(%a); return %r", "same");
+        row("a bypassed node that is left for later", "%a = sin(%x); %b = mul(%a, 1); %r = sigmoid(%b); return %r",
+            "%a = sin(%x); %b = mul(%a, 1); %r = sigmoid(%a); return %r", "same");
         row("a product with zero", "%r = mul(%x, 0); return %r", "%r = zeros_like(%x); return %r", "nan");
         row("a rounding left out",
             "%h = _to_copy(%x, dtype=torch.float16); %r = _to_copy(%h, dtype=torch.float32); %s = sin(%r); return %s",

@@ -82,7 +82,7 @@ private slots:
         row("executorch_exir_dialects_edge__ops_aten__softmax_default(%x, 1, False)", "fx", "softmax", ops::Plain);
         row("torch.ops.aten.permute.default(%x, [1, 0])", "fx", "permute", ops::View | ops::MayAlias);
         row("torch.ops.aten.permute_copy.default(%x, [1, 0])", "fx", "permute", ops::Plain);
-        row("method unsqueeze_(%x, 0)", "fx", "", ops::Opaque);
+        row("method resize_(%x, 0)", "fx", "", ops::Opaque);
         row("torch.max(%x, %y)", "fx", "maximum", ops::Elementwise);
         row("torch.max(%x, 1)", "fx", "max", ops::Plain);
         row("torch.dropout(%x, 0.5, True)", "fx", "dropout", ops::Elementwise | ops::MayAlias | ops::Random);

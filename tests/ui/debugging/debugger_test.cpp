@@ -222,7 +222,7 @@ private slots:
         settle();
         addExternalPass("sed s/torch.tanh/torch.relu/ {in.flg}");
         QVERIFY(document().cursor().step() != nullptr);
-        QCOMPARE(document().cursor().step()->summary, "Changed b.");
+        QCOMPARE(document().cursor().step()->summary, "Replaced tanh with relu, at b.");
 
         auto* debugger = window_->findChild<Debugger*>();
         debugger->reduceInto(folder_->filePath("small"));

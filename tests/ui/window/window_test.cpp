@@ -154,7 +154,7 @@ private slots:
         QCOMPARE(standingAt(model.indexOfStage(1)), Standing::Sound);
         QCOMPARE(standingAt(model.indexOfStage(2)), Standing::Broken);
         shown.press(Qt::Key_F8);
-        QCOMPARE(shown.document().position(), shown.document().runOf(2)->end);
+        QCOMPARE(shown.document().position(), shown.document().runOf(2)->begin + 1);
         const QString verdicts = shown.find<StepBanner>().verdicts();
         QVERIFY2(verdicts.indexOf("values differ") >= 0
                      && verdicts.indexOf("values differ") < verdicts.indexOf("Kernels"),
