@@ -114,6 +114,17 @@ template <typename Element> ops::Array filled(DType dtype, const ops::Dims& dims
     return array;
 }
 
+/// A tokenizer's mask: each row has some ones and then zeros. Fused attention kernels take it that there are no holes.
+ops::Array paddingMask(DType dtype, const ops::Dims& dims, eval::Generator& random)
+{
+    std::int64_t lastRow = -1, left = 0;
+    return filled(dtype, dims, [&](std::int64_t row) -> std::int64_t {
+        if (std::exchange(lastRow, row) != row)
+            left = between(1, std::max<std::int64_t>(dims.back().number() - (row == 0 ? 1 : 0), 1), random);
+        return left-- > 0 ? 1 : 0;
+    });
+}
+
 } // namespace
 
 TrialMaker::TrialMaker(const Excerpt& excerpt, std::uint64_t seed)
@@ -178,6 +189,7 @@ std::vector<Trial> TrialMaker::trials() const
         {hasIndices_,
          {"negative indices", Floats::Usual, Integers::NegativeIndices, Masks::Random, Sizes::First,
           "negative-indices"}},
+        {hasMasks_, {"masks with holes", Floats::Usual, Integers::Few, Masks::Holes, Sizes::First, "mask"}},
         {hasMasks_, {"masks with whole rows set", Floats::Usual, Integers::Few, Masks::Rows, Sizes::First, "mask"}},
         {hasMasks_, {"masks that are all false", Floats::Usual, Integers::Few, Masks::AllFalse, Sizes::First, "mask"}},
         {hasMasks_, {"masks that are all true", Floats::Usual, Integers::Few, Masks::AllTrue, Sizes::First, "mask"}},
@@ -261,6 +273,9 @@ ops::Datum TrialMaker::valueFor(std::size_t index, const Type& type, const Trial
     else if (isFloat(type.dtype))
         array = filled(type.dtype, dims,
                        [&](std::int64_t row) { return floatFor(input, type.dtype, trial.floats, row, random); });
+    else if (input.recipe.purpose == Purpose::Mask && isInteger(type.dtype) && dims.size() == 2
+             && trial.masks == Masks::Random && trial.integers != Integers::Huge)
+        array = paddingMask(type.dtype, dims, random);
     else
         array = filled(type.dtype, dims,
                        [&](std::int64_t row) { return integerFor(index, type.dtype, trial, restraint, row, random); });

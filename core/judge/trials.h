@@ -26,7 +26,7 @@ struct Trial {
         Huge
     };
     enum class Integers : std::uint8_t { Given, Wide, Few, NearConstants, Huge, NegativeIndices };
-    enum class Masks : std::uint8_t { Random, AllTrue, AllFalse, Rows };
+    enum class Masks : std::uint8_t { Random, AllTrue, AllFalse, Rows, Holes };
     enum class Sizes : std::uint8_t { Given, First, Second, PastConstants, One, Zero };
 
     std::string_view label; ///< "ordinary inputs of size 10"

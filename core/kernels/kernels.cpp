@@ -62,7 +62,7 @@ void addKernelsIn(const trace::State& state, BlockId top, Fusion& fusion, const 
 {
     const Graph& graph = state.graph;
     std::vector<BlockId> blocks{top};
-    std::set<Symbol> functions;
+    std::unordered_set<Symbol> functions;
     for (std::size_t next = 0; next < blocks.size(); ++next) {
         for (const NodeId id : graph.nodes(blocks[next])) {
             progress.check();
@@ -273,7 +273,8 @@ Fusion fusionOf(const std::shared_ptr<const trace::Trace>& trace, std::size_t po
     addKernelsIn(state, Graph::root, fusion, progress);
     for (std::size_t index = 0; index < position; ++index) {
         for (const Detail& detail : trace->step(index).details) {
-            if (const std::size_t middle = detail.text.find(" into "); detail.label.starts_with("Merge ") && middle != std::string::npos)
+            if (const std::size_t middle = detail.text.find(" into ");
+                detail.label.starts_with("Merge ") && middle != std::string::npos)
                 fusion.merges.emplace_back(detail.text.substr(0, middle), detail.text.substr(middle + 6));
         }
     }

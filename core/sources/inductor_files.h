@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/formats/formats.h"
 #include "core/formats/inductor/compile_log.h"
 #include "core/sources/series.h"
 

@@ -404,6 +404,8 @@ private:
             context_.builder.append(std::move(node), block_);
             return;
         }
+        if (unflattens && scanner_.line() == "[" && !contains(scanner_.rest(), "self._out_spec"))
+            return outputsSoFar(parser, node);
         std::vector<Attribute> items{parser.atom()};
         const bool comma = !unflattens && scanner_.sees(",");
         while (comma && scanner_.eat(",") && scanner_.peek() != '\n')
@@ -411,6 +413,20 @@ private:
         if (!unflattens)
             endStatement();
         node.arguments.push_back({{}, comma ? Attribute::tuple(std::move(items)) : items.front()});
+        context_.builder.append(std::move(node), block_);
+    }
+
+    /// A joint graph returns one output on each line, and a paste may stop among them with every operator there.
+    void outputsSoFar(LiteralParser& parser, Node& node)
+    {
+        std::vector<Attribute> items;
+        for (scanner_.nextLine(); contains(before(scanner_.line(), "#"), ",") && !scanner_.sees("]");
+             scanner_.nextLine())
+            items.push_back(parser.atom());
+        if (!scanner_.sees("]"))
+            context_.dump.addNotice(
+                fmt::format("The dump stops among the graph's outputs, so only the first {} are shown.", items.size()));
+        node.arguments.push_back({{}, Attribute::list(std::move(items))});
         context_.builder.append(std::move(node), block_);
     }
 

@@ -21,7 +21,8 @@ std::string_view keptText(const Arguments& declared, std::string_view key)
 std::string safeName(std::string_view name)
 {
     std::string safe(name);
-    std::ranges::replace_if(safe, [](char c) { return (!isNameCharacter(c) && c != '.' && c != '-') || (c & 0x80) != 0; }, '_');
+    std::ranges::replace_if(
+        safe, [](char c) { return (!isNameCharacter(c) && c != '.' && c != '-') || (c & 0x80) != 0; }, '_');
     return safe.empty() || isDigit(safe.front()) || safe.front() == '.' || safe.front() == '-' ? "v" + safe : safe;
 }
 
@@ -48,8 +49,9 @@ public:
         const Arguments& declared = graph_.info().declared;
         const std::string entry = computation(Graph::root);
         const bool fits = keptText(declared, signatureKey) == signatureOf(graph_);
-        std::string text = fmt::format("HloModule {}{}\n\n", safeName(graph_.info().name.empty() ? "module" : graph_.info().name),
-                                       fits && !tags_ ? keptText(declared, headerKey) : "");
+        std::string text =
+            fmt::format("HloModule {}{}\n\n", safeName(graph_.info().name.empty() ? "module" : graph_.info().name),
+                        fits && !tags_ ? keptText(declared, headerKey) : "");
         const std::string main = fmt::format("ENTRY %{} {}", freshName(graph_.block(Graph::root).name, "main"), entry);
         // A reader wants the entry first, and XLA wants it last.
         return tags_ ? text + main + callees_ : text.append(keptText(declared, tablesKey)) + callees_ + main;
@@ -96,7 +98,8 @@ private:
             std::string operands;
             for (const ValueId value : returned)
                 appendItem(operands, names.of(graph_, value));
-            text += fmt::format("{}  ROOT {} = {} tuple({})\n", tags_(output), names.fresh("results"), typeText(tupleOf(returned)), operands);
+            text += fmt::format("{}  ROOT {} = {} tuple({})\n", tags_(output), names.fresh("results"),
+                                typeText(tupleOf(returned)), operands);
         }
         return fmt::format("{}}}{}\n\n", text, keptText(graph_.block(block).declared, attributesKey));
     }
@@ -136,10 +139,13 @@ private:
         if (node.kind == NodeKind::Input)
             operands = std::to_string(parameters++);
         else if (stored != nullptr)
-            operands = stored->asTensor() == nullptr ? attributeText(*stored) : tags_ && stored->asTensor()->type().cellCount() > 64 ? "{...}" : literalText(*stored->asTensor());
+            operands = stored->asTensor() == nullptr                   ? attributeText(*stored)
+                : tags_ && stored->asTensor()->type().cellCount() > 64 ? "{...}"
+                                                                       : literalText(*stored->asTensor());
         for (const Argument& argument : node.kind == NodeKind::Call ? node.arguments : Arguments()) {
             if (argument.name.empty() && !argument.value.asSlot())
-                throw Error(fmt::format("the operands of an instruction are values, but {} has {}", nameOf(graph_, id), toString(argument.value)));
+                throw Error(fmt::format("the operands of an instruction are values, but {} has {}", nameOf(graph_, id),
+                                        toString(argument.value)));
             if (argument.name.empty())
                 appendItem(operands, names.of(graph_, node.operands.at(*argument.value.asSlot())));
             else if (argument.name == literalKey && opcode == "constant")
@@ -159,11 +165,13 @@ private:
             : stored != nullptr && stored->asTensor() != nullptr && !graph_.value(node.result()).type.isKnown()
             ? stored->asTensor()->type()
             : graph_.value(node.result()).type;
-        std::string text = fmt::format("{}  {}{} = {} {}({}){}{}{}\n", tags_(id), isSingle && node.result() == root ? "ROOT " : "", name,
-                                       typeText(type), safeName(opcode), operands, attributes, calleesOf(node), kept);
+        std::string text =
+            fmt::format("{}  {}{} = {} {}({}){}{}{}\n", tags_(id), isSingle && node.result() == root ? "ROOT " : "",
+                        name, typeText(type), safeName(opcode), operands, attributes, calleesOf(node), kept);
         for (std::size_t index = 0; !isSingle && index < node.results.size(); ++index) {
-            text += fmt::format("{}  {}{} = {} get-tuple-element({}), index={}\n", tags_(id), node.results[index] == root ? "ROOT " : "",
-                                names.of(graph_, node.results[index]), typeText(type.elements[index]), name, index);
+            text += fmt::format("{}  {}{} = {} get-tuple-element({}), index={}\n", tags_(id),
+                                node.results[index] == root ? "ROOT " : "", names.of(graph_, node.results[index]),
+                                typeText(type.elements[index]), name, index);
         }
         return text;
     }
@@ -173,7 +181,9 @@ private:
         const std::vector<std::string_view> keys = split(keptText(node.declared, calleesKey), ' ');
         std::vector<std::pair<std::string_view, std::string>> lists;
         for (std::size_t index = 0; index < node.bodies.size(); ++index) {
-            const std::string_view key = index < keys.size() && !keys[index].empty() ? keys[index] : opcodeOf(node) == "fusion" ? "calls" : "to_apply";
+            const std::string_view key = index < keys.size() && !keys[index].empty() ? keys[index]
+                : opcodeOf(node) == "fusion"                                         ? "calls"
+                                                                                     : "to_apply";
             if (lists.empty() || lists.back().first != key)
                 lists.emplace_back(key, "");
             appendItem(lists.back().second, callee(node.bodies[index]));
@@ -199,7 +209,9 @@ std::string signatureOf(const Graph& graph)
     std::string text;
     for (const NodeId id : graph.nodes()) {
         const Node& node = graph.node(id);
-        for (const ValueId value : node.kind == NodeKind::Input ? node.results : node.kind == NodeKind::Output ? node.operands : std::vector<ValueId>())
+        for (const ValueId value : node.kind == NodeKind::Input ? node.results
+                 : node.kind == NodeKind::Output                ? node.operands
+                                                                : std::vector<ValueId>())
             appendItem(text, toString(graph.value(value).type));
     }
     return text;
@@ -208,7 +220,7 @@ std::string signatureOf(const Graph& graph)
 std::map<std::string, std::size_t> opcodeCounts(const Graph& graph)
 {
     std::map<std::string, std::size_t> counts;
-    std::set<Symbol> seen;
+    std::unordered_set<Symbol> seen;
     for (const BlockId block : allBlocks(graph)) {
         if (!seen.insert(graph.block(block).name).second)
             continue;

@@ -72,6 +72,11 @@ Int shiftedWithSign(Int a, Int b, DType dtype)
     return (static_cast<Int>(static_cast<Bits>(a) << spare) >> spare) >> std::min<Bits>(bitsOf(b, dtype), 63);
 }
 
+template <typename Operation> Int bitwise(Int a, Int b, DType /*dtype*/)
+{
+    return Operation()(a, b);
+}
+
 Int inverted(Int a, Int /*unused*/, DType dtype)
 {
     return dtype == DType::Bool ? a == 0 : ~a;
@@ -103,7 +108,7 @@ Array totalOrderOf(const Array& array)
 Datum compare(const Args& args)
 {
     static const std::map<std::string_view, const CellRule*> directions{
-        {"EQ", &cell::equal}, {"NE", &cell::unequal},     {"LT", &cell::less},
+        {"EQ", &cell::equal},   {"NE", &cell::unequal},     {"LT", &cell::less},
         {"GT", &cell::greater}, {"LE", &cell::lessOrEqual}, {"GE", &cell::greaterOrEqual}};
     const auto direction = directions.find(args.text("direction"));
     if (direction == directions.end())
@@ -127,9 +132,9 @@ Datum convert(const Args& args)
     Ints elements;
     for (const double element : input.reals()) {
         const double lowest = isSigned ? -static_cast<double>(largest) - 1 : 0;
-        elements.push_back(std::isnan(element)                          ? 0
+        elements.push_back(std::isnan(element)                           ? 0
                                : element >= static_cast<double>(largest) ? static_cast<Int>(largest)
-                               : isSigned ? static_cast<Int>(std::max(element, lowest))
+                               : isSigned                                ? static_cast<Int>(std::max(element, lowest))
                                           : static_cast<Int>(static_cast<Bits>(std::max(element, lowest))));
     }
     return Array::of(dtype, input.dims(), elements);
@@ -163,7 +168,9 @@ Datum reducePrecision(const Args& args)
         const int shift = mantissa - std::ilogb(element);
         const double rounded = std::ldexp(std::nearbyint(std::ldexp(element, shift)), -shift);
         const bool underflows = top < ownTop && std::ilogb(rounded) < 2 - top;
-        return std::ilogb(rounded) >= top ? std::copysign(infinity, element) : underflows ? std::copysign(0.0, element) : rounded;
+        return std::ilogb(rounded) >= top ? std::copysign(infinity, element)
+            : underflows                  ? std::copysign(0.0, element)
+                                          : rounded;
     });
 }
 
@@ -186,21 +193,25 @@ void enterHloElementwise(Table& table)
     static std::deque<CellRule> rules;
     const auto unary = [&](const char* name, const std::string& opcode, double (*real)(double, double),
                            Int (*integer)(Int, Int) = nullptr, Yields yields = Yields::Promoted) {
-        table.add(name, Family::Elementwise, rules.emplace_back(CellRule{yields, real, integer}), "hlo:" + opcode + "(self)", unaryRule);
+        table.add(name, Family::Elementwise, rules.emplace_back(CellRule{yields, real, integer}),
+                  "hlo:" + opcode + "(self)", unaryRule);
     };
     const auto twoOf = [&](const char* name, const std::string& opcode, const CellRule& cells, Rule rule = binary) {
         table.add(name, Family::Elementwise, cells, "hlo:" + opcode + "(self~, other~)", rule);
     };
-    const auto ruleOf = [&](double (*real)(double, double), Int (*integer)(Int, Int) = nullptr, Yields yields = Yields::Promoted) -> const CellRule& {
+    const auto ruleOf = [&](double (*real)(double, double), Int (*integer)(Int, Int) = nullptr,
+                            Yields yields = Yields::Promoted) -> const CellRule& {
         return rules.emplace_back(CellRule{yields, real, integer});
     };
 
     // Those that mean what PyTorch's do take its rule.
     for (const auto& [name, opcode] : std::initializer_list<std::pair<const char*, const char*>>{
-             {"abs", "abs"},   {"neg", "negate"}, {"exp", "exponential"}, {"expm1", "exponential_minus_one"}, {"log", "log"},
-             {"log1p", "log_plus_one"}, {"sqrt", "sqrt"}, {"rsqrt", "rsqrt"}, {"sin", "sine"}, {"cos", "cosine"}, {"tan", "tan"},
-             {"asin", "asin"}, {"acos", "acos"}, {"sinh", "sinh"}, {"cosh", "cosh"}, {"asinh", "asinh"}, {"acosh", "acosh"},
-             {"atanh", "atanh"}, {"tanh", "tanh"}, {"sigmoid", "logistic"}, {"erf", "erf"}, {"floor", "floor"}, {"ceil", "ceil"}}) {
+             {"abs", "abs"},     {"neg", "negate"},         {"exp", "exponential"}, {"expm1", "exponential_minus_one"},
+             {"log", "log"},     {"log1p", "log_plus_one"}, {"sqrt", "sqrt"},       {"rsqrt", "rsqrt"},
+             {"sin", "sine"},    {"cos", "cosine"},         {"tan", "tan"},         {"asin", "asin"},
+             {"acos", "acos"},   {"sinh", "sinh"},          {"cosh", "cosh"},       {"asinh", "asinh"},
+             {"acosh", "acosh"}, {"atanh", "atanh"},        {"tanh", "tanh"},       {"sigmoid", "logistic"},
+             {"erf", "erf"},     {"floor", "floor"},        {"ceil", "ceil"}}) {
         const Signature& torch = *table.spelled("torch", name).front();
         const std::string signature = fmt::format("hlo:{}(self)", opcode);
         if (torch.cells != nullptr)
@@ -212,7 +223,8 @@ void enterHloElementwise(Table& table)
     unary("round", "round_nearest_even", [](double a, double) { return std::nearbyint(a); });
     unary("round_away", "round_nearest_afz", [](double a, double) { return std::round(a); });
     unary("sign", "sign", [](double a, double) { return a > 0 ? 1 : a < 0 ? -1 : a; });
-    unary("isfinite", "is_finite", [](double a, double) -> double { return std::isfinite(a); }, nullptr, Yields::Boolean);
+    unary(
+        "isfinite", "is_finite", [](double a, double) -> double { return std::isfinite(a); }, nullptr, Yields::Boolean);
 
     twoOf("add", "add", cell::add);
     twoOf("sub", "subtract", cell::subtract);
@@ -224,14 +236,15 @@ void enterHloElementwise(Table& table)
     twoOf("minimum", "minimum", cell::minimum);
     twoOf("atan2", "atan2", ruleOf([](double a, double b) { return std::atan2(a, b); }));
     const CellRule& integral = ruleOf([](double a, double) { return a; }, nullptr, Yields::Integral);
-    twoOf("bitwise_and", "and", integral, onIntegers<[](Int a, Int b, DType) { return a & b; }>);
-    twoOf("bitwise_or", "or", integral, onIntegers<[](Int a, Int b, DType) { return a | b; }>);
-    twoOf("bitwise_xor", "xor", integral, onIntegers<[](Int a, Int b, DType) { return a ^ b; }>);
+    twoOf("bitwise_and", "and", integral, onIntegers<bitwise<std::bit_and<>>>);
+    twoOf("bitwise_or", "or", integral, onIntegers<bitwise<std::bit_or<>>>);
+    twoOf("bitwise_xor", "xor", integral, onIntegers<bitwise<std::bit_xor<>>>);
     twoOf("bitwise_left_shift", "shift_left", integral, onIntegers<shiftedLeft>);
     twoOf("bitwise_right_shift", "shift_right_arithmetic", integral, onIntegers<shiftedWithSign>);
     twoOf("logical_right_shift", "shift_right_logical", integral, onIntegers<shiftedRight>);
     table.add("bitwise_not", Family::Elementwise, integral, "hlo:not(self)", onIntegers<inverted>);
-    table.add("count_leading_zeros", Family::Elementwise, integral, "hlo:count_leading_zeros(self)", onIntegers<leadingZeros>);
+    table.add("count_leading_zeros", Family::Elementwise, integral, "hlo:count_leading_zeros(self)",
+              onIntegers<leadingZeros>);
     table.add("count_ones", Family::Elementwise, integral, "hlo:popcnt(self)", onIntegers<ones>);
 
     const auto add = [&](const char* name, const char* signature, Rule rule) {
@@ -239,8 +252,9 @@ void enterHloElementwise(Table& table)
     };
     add("compare", "hlo:compare(self~, other~ / direction, type=None)", compare);
     add("where", "hlo:select(condition, self~, other~)", choose);
-    add("clamp", "hlo:clamp(min~, self~, max~)",
-        [](const Args& args) -> Datum { return minimum(maximum(args.input(), args.tensor("min")), args.tensor("max")); });
+    add("clamp", "hlo:clamp(min~, self~, max~)", [](const Args& args) -> Datum {
+        return minimum(maximum(args.input(), args.tensor("min")), args.tensor("max"));
+    });
     add("cast", "hlo:convert(self / dtype)", convert);
     add("reduce_precision", "hlo:reduce_precision(self / exponent_bits, mantissa_bits)", reducePrecision);
     table.add("reinterpret", Family::Layout, Plain, "hlo:bitcast_convert(self / dtype)", reinterpret);
