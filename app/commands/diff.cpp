@@ -54,7 +54,7 @@ void printDifferenceJson(const trace::Difference& difference, const std::vector<
     for (const trace::RewriteKind& kind : kindsOf(difference, rewrites))
         kinds.push_back(kindJson(pass, kind));
     Json renamed = Json::array();
-    for (const auto& [was, is] : renamedOutputs(difference.before, difference.after))
+    for (const auto& [was, is] : trace::renamedOutputs(difference.before, difference.after))
         renamed.push_back({{"output", is}, {"was", was}});
     printJson({{"kept", qualifiedNames(after, matching.kept())},
                {"changed", qualifiedNames(after, matching.changed())},
@@ -80,7 +80,7 @@ void printDifferenceText(const trace::Difference& difference, const std::vector<
                 printLine(fmt::format("           {}: {}", detail.label, detail.text));
         }
     }
-    for (const auto& [was, is] : renamedOutputs(difference.before, difference.after))
+    for (const auto& [was, is] : trace::renamedOutputs(difference.before, difference.after))
         printLine(fmt::format("The output {} is now called {}.", was, is));
     const analysis::Matching& matching = difference.matching;
     printLine(fmt::format("{} kept, {} changed, {} added, {} removed", matching.kept().size(),
@@ -105,7 +105,8 @@ Exit compareFiles(const Invocation& call)
         printDifferenceJson(difference, rewrites, std::filesystem::path(call.operands().back()).stem().string());
     else
         printDifferenceText(difference, rewrites, call.has("verbose"));
-    return matching.same() && renamedOutputs(difference.before, difference.after).empty() ? Exit::Fine : Exit::Finding;
+    return matching.same() && trace::renamedOutputs(difference.before, difference.after).empty() ? Exit::Fine
+                                                                                                 : Exit::Finding;
 }
 
 } // namespace

@@ -5,10 +5,10 @@
 #include "app/reports.h"
 #include "app/terminal.h"
 #include "core/base/error.h"
+#include "core/base/files.h"
 #include "core/base/wording.h"
 #include "core/ir/dialect.h"
 #include "core/sources/inductor_files.h"
-#include "core/base/files.h"
 
 #include <fmt/format.h>
 
@@ -36,8 +36,8 @@ Program programOf(const trace::Opened& opened, const Progress& progress)
 {
     const auto trace = std::make_shared<const trace::Trace>(opened.pipeline, progress);
     Program program{kernels::fusionOf(trace, trace->stepCount(), progress), trace};
-    program.fusion.title =
-        !opened.lineages.empty() ? opened.lineages[opened.lineage].title : frameTitleOf(opened.dump, opened.graph);
+    program.fusion.title = !opened.lineages.empty() ? opened.lineages[opened.lineage].title
+                                                    : trace::frameTitleOf(opened.dump, opened.graph);
     return program;
 }
 
@@ -226,7 +226,7 @@ Command kernelsCommand()
 {
     const Options own{{"kernel", "NAME", "Show this kernel's buffers, source lines, loop body and code"},
                       {"log", "FILE", "XLA's fusion log, if it does not lie beside the folder"},
-{"verbose", "", "Show those for every kernel", 'v'},
+                      {"verbose", "", "Show those for every kernel", 'v'},
                       {"against", "PATH", "Compare with another fusion of the graph; 'kernels' is Fuselens' own"}};
     return {.name = "kernels",
             .operands = "PATH",
