@@ -2,6 +2,7 @@
 #include "app/frames.h"
 #include "app/reports.h"
 #include "app/terminal.h"
+#include "core/formats/mlir/pass_log.h"
 #include "core/formats/properties.h"
 
 #include <fmt/core.h>
@@ -35,7 +36,9 @@ Exit info(const Invocation& call)
     for (std::size_t index = 0; index < entries.size(); ++index) {
         if (request.graph && index != opened.graph)
             continue;
-        const formats::Entry& entry = entries[index];
+        formats::Entry entry = entries[index];
+        if (opened.dump.passLog)
+            entry.graph = opened.dump.passLog->graphAt(index, {});
         Json statistics = statisticsOf(trace::declare(entry.graph, request.declarations));
         statistics.update({{"index", index},
                            {"title", entry.title},

@@ -320,7 +320,9 @@ std::vector<Caveat> caveatsOf(const Bisection& bisection)
             caveats.push_back({span.end, text});
             steps.emplace_back();
         }
-        steps[entry->second].push_back(fmt::format("{} ({})", span.label(), span.pass));
+        std::string step = fmt::format("{} ({})", span.label(), span.pass);
+        if (steps[entry->second].empty() || steps[entry->second].back() != step)
+            steps[entry->second].push_back(std::move(step));
     };
     for (const auto& [span, reason] : bisection.unchecked)
         add(span, "not checked: " + reason);

@@ -25,6 +25,8 @@ public:
     virtual ~Interposer() = default;
     virtual ops::Datum read(const ops::Call& call, ops::Datum operand) = 0;
     virtual void made(const ops::Call& call, ops::Datum& result) = 0;
+    /// For the scalars inside a loop, which `made` does not see.
+    virtual double rounded(DType /*dtype*/, double exact) { return exact; }
 };
 
 /// One run of a graph, or of some of its nodes, within the current ops::Context.
@@ -48,6 +50,11 @@ public:
 
     ops::Data run(BlockId body, ops::Data inputs, bool taken = true) override;
     ops::Array state(const std::string& path, const ops::Array& type, ops::Role role) override;
+    ops::Datum valueOf(ValueId value) override { return get(value); }
+    double rounded(DType dtype, double exact) override
+    {
+        return interposer_ != nullptr ? interposer_->rounded(dtype, exact) : exact;
+    }
 
 private:
     struct Task {

@@ -10,14 +10,16 @@
 #include "core/formats/flg/flg.h"
 #include "core/formats/fx/fx.h"
 #include "core/formats/gzip.h"
+#include "core/formats/hlo/hlo.h"
 #include "core/formats/inductor/compile_log.h"
 #include "core/formats/jit/jit.h"
+#include "core/formats/mlir/mlir.h"
+#include "core/formats/mlir/pass_log.h"
 #include "core/formats/onnx/onnx.h"
 #include "core/formats/onnx_text/onnx_text.h"
 #include "core/formats/pt2/pt2.h"
 #include "core/formats/text/notebook.h"
 #include "core/formats/text/pasted_text.h"
-#include "core/formats/hlo/hlo.h"
 
 #include <fmt/core.h>
 
@@ -29,8 +31,8 @@ namespace fuselens::formats {
 
 namespace {
 
-constexpr void (*textReaders[])(TextDump&) = {fx::readPython, fx::readGraphText, fx::readTabular,
-                                              jit::read,      concrete::read,    onnx_text::read, hlo::read};
+constexpr void (*textReaders[])(TextDump&) = {fx::readPython, fx::readGraphText, fx::readTabular, jit::read,
+                                              concrete::read, onnx_text::read,   hlo::read,       mlir::read};
 
 struct Writer {
     std::string_view format;
@@ -47,6 +49,7 @@ constexpr Writer writers[] = {
     {"concrete", "Concrete graph", ".txt", concrete::write},
     {"onnx", "ONNX model", ".onnx", writeOnnx},
     {"hlo", "XLA HLO", ".hlo .txt", hlo::write},
+    {"mlir", "MLIR", ".mlir", mlir::write},
     {"dot", "Graphviz", ".dot .gv", writeDot},
 };
 
@@ -117,9 +120,35 @@ Dump readPassages(std::vector<Passage> passages, const Progress& progress)
     return std::move(dump).finish();
 }
 
+Dump skimPassLog(std::string text)
+{
+    blankLinePrefixes(text);
+    const auto log = std::make_shared<const mlir::PassLog>(std::move(text));
+    Dump dump{"mlir", {}, log->notices(), {}, log};
+    for (const mlir::PassLog::Dump& each : log->dumps())
+        dump.graphs.push_back({each.function.empty() ? each.pass : fmt::format("{} on @{}", each.pass, each.function),
+                               each.line, Graph({.dialect = Dialect::Mlir})});
+    return dump;
+}
+
+Dump withEveryGraph(Dump dump, const std::string& name, const Progress& progress)
+try {
+    for (std::size_t index = 0, nodes = 0; dump.passLog && index < dump.graphs.size(); ++index) {
+        progress.report(index, dump.graphs.size());
+        dump.graphs[index].graph = dump.passLog->graphAt(index, progress);
+        if ((nodes += dump.graphs[index].graph.nodeCount()) > limits::nodes)
+            throw Error("the file is past the limit of " + counted(limits::nodes, "node"));
+    }
+    return dump;
+} catch (const Error& error) {
+    throw Error({name, error.location().line}, error.cause());
+}
+
 /// A log that shows the scheduler's work and no FX graph opens as the scheduler's own graphs.
 Dump readPlainText(std::string text, const Progress& progress)
 {
+    if (mlir::looksLikePassLog(text) && !looksLikeFlg(text))
+        return skimPassLog(std::move(text));
     const auto log = std::make_shared<CompileLog>();
     if (looksLikeSchedulerIr(text)) {
         const bool isFused = contains(text, ".snodes[");
@@ -190,8 +219,13 @@ try {
 
 Dump readPath(const std::string& path, const Progress& progress)
 {
+    return withEveryGraph(skimPath(path, progress), path == "-" ? "standard input" : path, progress);
+}
+
+Dump skimPath(const std::string& path, const Progress& progress)
+{
     if (path == "-")
-        return readBytes(readFile(path), "standard input", progress);
+        return readAny(readFile(path), "standard input", {}, progress);
     if (isTooMuchText(path))
         throw Error({path}, tooMuchText);
     return readAny(readFile(path), path, path, progress);
@@ -199,7 +233,7 @@ Dump readPath(const std::string& path, const Progress& progress)
 
 Dump readBytes(std::string bytes, const std::string& name, const Progress& progress)
 {
-    return readAny(std::move(bytes), name, {}, progress);
+    return withEveryGraph(readAny(std::move(bytes), name, {}, progress), name, progress);
 }
 
 std::string write(const Graph& graph, std::string_view format)
@@ -226,7 +260,9 @@ void save(const Graph& graph, const std::string& path, std::string_view format)
 
 std::vector<FileKind> readableKinds()
 {
-    return {{"Text dump or log", {".txt", ".py", ".log", ".ir", ".expect", ".ipynb", ".hlo", ".gz"}, {}},
+    return {{"Text dump or log",
+             {".txt", ".py", ".log", ".ir", ".expect", ".ipynb", ".hlo", ".mlir", ".ttir", ".ttgir", ".gz"},
+             {}},
             {"ONNX model", {".onnx"}, "onnx"},
             {"Exported program", {".pt2"}, {}},
             {"Fuselens graph", {".flg"}, "flg"}};

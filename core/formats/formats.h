@@ -11,6 +11,9 @@
 namespace fuselens::formats {
 
 struct CompileLog;
+namespace mlir {
+class PassLog;
+}
 
 /// One graph of a file.
 struct Entry {
@@ -20,19 +23,25 @@ struct Entry {
 };
 
 struct Dump {
-    std::string format;                      ///< A dialect's name, "pt2" or "flg".
-    std::vector<Entry> graphs;               ///< In the order of the file. Never empty.
-    std::vector<std::string> notices;        ///< Sentences on what was cut short, passed over or left unread.
-    std::shared_ptr<const CompileLog> log{}; ///< Of torch.compile's logs and Inductor's IR files.
+    std::string format;                             ///< A dialect's name, "pt2" or "flg".
+    std::vector<Entry> graphs;                      ///< In the order of the file. Never empty.
+    std::vector<std::string> notices;               ///< Sentences on what was cut short, passed over or left unread.
+    std::shared_ptr<const CompileLog> log{};        ///< Of torch.compile's logs and Inductor's IR files.
+    std::shared_ptr<const mlir::PassLog> passLog{}; ///< Of an MLIR log, whose graphs are all one pipeline.
 };
 
 /// The key in GraphInfo::declared of a Text that says where a truncated dump ends.
 inline constexpr std::string_view cutShortKey = "cut-short";
 
+/// The key in Node::declared of a Text that says why the node's own compiler refuses it.
+inline constexpr std::string_view diagnosticKey = "diagnostic";
+
 /// Recognises the format from the content. "-" is standard input, and ":/..." a bundled resource.
 Dump readPath(const std::string& path, const Progress& progress = {});
 /// `name` is for messages. Having no folder, an ONNX model read this way lacks its external data.
 Dump readBytes(std::string bytes, const std::string& name, const Progress& progress = {});
+/// As readPath, but the graphs of a `passLog` are left empty, to be read from it when they are needed.
+Dump skimPath(const std::string& path, const Progress& progress = {});
 
 /// `format` is "flg", "dot", "source" or the name of the graph's dialect.
 std::string write(const Graph& graph, std::string_view format);

@@ -5,9 +5,10 @@
 #include "core/formats/defined_calls.h"
 #include "core/formats/flg/flg.h"
 #include "core/formats/fx/fx.h"
-#include "core/formats/jit/jit.h"
-#include "core/formats/onnx_text/onnx_text.h"
 #include "core/formats/hlo/hlo.h"
+#include "core/formats/jit/jit.h"
+#include "core/formats/mlir/mlir.h"
+#include "core/formats/onnx_text/onnx_text.h"
 
 #include <fmt/core.h>
 
@@ -34,7 +35,7 @@ std::string taggedText(const Graph& graph)
     case Dialect::Hlo:
         return hlo::write(graph, tags);
     case Dialect::Mlir:
-        break;
+        return mlir::write(graph, tags);
     }
     throw Error("no writer");
 }

@@ -1,10 +1,11 @@
 #include "core/formats/properties.h"
 
+#include "core/formats/hlo/hlo.h"
+#include "core/formats/mlir/mlir.h"
 #include "core/formats/onnx/remainder.h"
 #include "core/formats/places.h"
 #include "core/formats/text/strings.h"
 #include "core/ir/dialect.h"
-#include "core/formats/hlo/hlo.h"
 
 #include <fmt/core.h>
 
@@ -62,6 +63,8 @@ std::optional<std::map<std::string, std::size_t>> spellingCounts(const Graph& gr
 {
     if (graph.dialect() == Dialect::Hlo)
         return hlo::opcodeCounts(graph);
+    if (graph.dialect() == Dialect::Mlir)
+        return mlir::operationCounts(graph);
     return std::nullopt;
 }
 

@@ -226,7 +226,7 @@ constexpr DialectTraits hlo{
     .newCallSpaces = "hlo",
     .pythonCalls = false,
     .inputsPrecedeAttributes = true,
-    .dtypeSpelling = DTypeSpelling::NumPyWord,
+    .dtypeSpelling = DTypeSpelling::TorchWord,
     .literalFloat = DType::F32,
     .constantOperator = "constant",
 };
@@ -263,7 +263,7 @@ constexpr DialectTraits mlir{
     .newCallSpaces = "mlir",
     .pythonCalls = false,
     .inputsPrecedeAttributes = true,
-    .dtypeSpelling = DTypeSpelling::NumPyWord,
+    .dtypeSpelling = DTypeSpelling::TorchWord,
     .literalFloat = DType::F32,
     .constantOperator = "arith.constant",
 };

@@ -12,7 +12,8 @@ namespace {
 
 bool writes(const ops::Meaning& meaning)
 {
-    return meaning.has(ops::InPlace) || (meaning.has(ops::Effect) && meaning.family == ops::Family::Normalization);
+    return meaning.has(ops::InPlace | ops::WritesMemory)
+        || (meaning.has(ops::Effect) && meaning.family == ops::Family::Normalization);
 }
 
 bool isDraw(const ops::Call& call)

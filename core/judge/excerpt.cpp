@@ -9,6 +9,7 @@
 #include "core/ops/array/symbols.h"
 #include "core/ops/cells.h"
 #include "core/ops/insertion.h"
+#include "core/ops/mlir/memory.h"
 #include "core/ops/strides.h"
 
 #include <fmt/core.h>
@@ -174,6 +175,10 @@ private:
                                                 : Origin::StandIn,
                              .outlivesCall = isSource || own.blockOf(id) != region_.block(),
                              .strides = ops::declaredStridesOf(own.value(value).type)};
+        // Bufferization may use the memory of an argument that was a tensor, since its caller sees nothing of that.
+        if (const Graph& other = graph(1 - side); other.contains(value)
+            && ops::mlir::isBuffer(own.value(value).type) != ops::mlir::isBuffer(other.value(value).type))
+            input.outlivesCall = false;
         const Tensor* stored = isSource ? storedTensor(own.node(id)) : nullptr;
         const Tensor* given = (isWeight && stored == nullptr) || (isArgument && !isWeight)
             ? eval::findInput(change_.inputs, own, id)

@@ -7,6 +7,7 @@
 #include "core/ir/names.h"
 #include "core/ir/traversal.h"
 #include "core/ops/conventions.h"
+#include "core/ops/mlir/memory.h"
 #include "core/ops/writes.h"
 
 #include <fmt/core.h>
@@ -53,6 +54,8 @@ std::optional<bool> drawAlike(const ops::Call& a, const ops::Call& b)
 Region::Region(const Change& change, const std::vector<NodeId>& touched) : change_(&change)
 {
     findBlock(touched);
+    if (takeOrderedFunction())
+        return;
     for (const NodeId id : touched) {
         for (const std::size_t side : sides) {
             const NodeId node = graph(side).contains(id) ? ancestorIn(graph(side), block_, id) : NodeId();
@@ -73,16 +76,46 @@ Region Region::whole(const Change& change)
 {
     Region region(change);
     region.isWhole_ = true;
+    region.addAll();
+    return region;
+}
+
+void Region::addAll()
+{
     for (const std::size_t side : sides) {
-        for (const NodeId id : region.graph(side).nodes()) {
-            if (eval::isSource(region.graph(side), id))
-                region.members_.insert(id);
-            else if (!region.add(id) && !region.members_.contains(id))
-                region.rewired_.insert(id);
+        if (ops::mlir::dependsOnOrder(graph(side), block_))
+            requireRunnable(side);
+        for (const NodeId id : graph(side).nodes(block_)) {
+            if (eval::isSource(graph(side), id))
+                members_.insert(id);
+            else if (!add(id) && !members_.contains(id))
+                rewired_.insert(id);
         }
     }
-    region.settle();
-    return region;
+    settle();
+}
+
+/// An unknown operation may read or write any memory, so it cannot be a boundary.
+void Region::requireRunnable(std::size_t side) const
+{
+    for (const NodeId id : allNodes(graph(side), block_)) {
+        if (change_->types[side].meaningOf(id).has(ops::Opaque) && ops::bind(graph(side), id).misfit().empty())
+            throw Unevaluable(fmt::format("{} has no meaning here, and the function works on memory or has branches",
+                                          graph(side).node(id).op.view()));
+    }
+}
+
+/// Where operations affect each other through memory, no less than their function can be judged.
+bool Region::takeOrderedFunction()
+{
+    BlockId function = block_;
+    while (function != Graph::root && !graph(before).block(function).isolated)
+        function = graph(before).blockOf(graph(before).owner(function));
+    if (std::ranges::none_of(sides, [&](std::size_t side) { return ops::mlir::dependsOnOrder(graph(side), function); }))
+        return false;
+    block_ = function;
+    addAll();
+    return true;
 }
 
 /// The innermost block that both graphs have, and that holds all the touched nodes.
@@ -130,7 +163,9 @@ void Region::addRewiredTargets()
             if (const NodeId bypassed = graph(after).producer(old[slot]);
                 bypassed && graph(after).useCount(old[slot]) == 0 && add(bypassed))
                 read.insert(graph(after).node(bypassed).operands.begin(), graph(after).node(bypassed).operands.end());
-            if (old[slot] != now[slot] && makes(before, old[slot]) && !read.contains(now[slot]))
+            // A node that got other operands may have taken over the work of the removed one, as in folding.
+            const bool isReworked = rewired_.contains(graph(after).producer(now[slot]));
+            if (old[slot] != now[slot] && makes(before, old[slot]) && (!read.contains(now[slot]) || isReworked))
                 add(graph(after).producer(now[slot]));
         }
     }

@@ -66,6 +66,9 @@ private:
 
     void findBlock(const std::vector<NodeId>& touched);
     bool add(NodeId node);
+    void addAll();
+    void requireRunnable(std::size_t side) const;
+    bool takeOrderedFunction();
     void addRewiredTargets();
     void addLayoutSources();
     void settle();

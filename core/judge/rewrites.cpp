@@ -120,7 +120,7 @@ Comparison RewriteJudge::judgeRegion(const std::vector<NodeId>& touched)
         return verdictOf(local, "the rewrite");
     const std::optional<Attempt> wider = grown(*region, local);
     if (wider && !(wider->outcome.sighting && wider->outcome.isFault() == local.outcome.isFault()))
-        return verdictOf(*wider, "the rewrite and its neighbours");
+        return wider->outcome.isFault() ? confirmed(*wider) : verdictOf(*wider, "the rewrite and its neighbours");
     return confirmed(local);
 }
 

@@ -82,13 +82,23 @@ public:
         if (isAlias || (arithmetic_.kind == Arithmetic::Kind::Exact && !onlyRounds))
             return;
         transfer(array, array, [&, amplitude = onlyRounds ? 0 : amplitudeOf(dtype)](double exact) {
-            // What needs no rounding gets no noise, so that a tie stays a tie.
-            const bool isExact = ops::roundTo(dtype == DType::F64 ? DType::F32 : dtype, exact) == exact;
-            return isExact ? exact : ops::roundTo(dtype, disturbed(exact, amplitude));
+            return roundedWith(amplitude, dtype, exact);
         });
     }
 
+    double rounded(DType dtype, double exact) override
+    {
+        return arithmetic_.kind == Arithmetic::Kind::Exact ? exact : roundedWith(amplitudeOf(dtype), dtype, exact);
+    }
+
 private:
+    /// What needs no rounding gets no noise, so that a tie stays a tie.
+    double roundedWith(double amplitude, DType dtype, double exact)
+    {
+        const bool isExact = ops::roundTo(dtype == DType::F64 ? DType::F32 : dtype, exact) == exact;
+        return isExact ? exact : ops::roundTo(dtype, disturbed(exact, amplitude));
+    }
+
     static bool sums(const ops::Call& call)
     {
         using ops::Family;
@@ -96,7 +106,7 @@ private:
         const bool selects = name.find("max") < 2 || name.find("min") < 2
             || name.find("max_pool") != std::string_view::npos || name.starts_with("arg") || name == "sort"
             || name == "topk" || name == "hardmax";
-        return !selects
+        return !selects && !call.has(ops::ControlFlow)
             && std::ranges::count(std::array{Family::Reduction, Family::Matrix, Family::Convolution, Family::Pooling,
                                              Family::Normalization},
                                   call.family())

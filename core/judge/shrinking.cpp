@@ -3,6 +3,7 @@
 #include "core/ir/graph_builder.h"
 #include "core/ir/traversal.h"
 #include "core/judge/dimensions.h"
+#include "core/ops/mlir/memory.h"
 
 #include <algorithm>
 
@@ -93,7 +94,7 @@ double shrink(Excerpt& excerpt)
     };
     const BothTypes types = typesOf(excerpt.graphs);
     double work = workOfBoth(excerpt.graphs, types);
-    if (work <= littleWork)
+    if (work <= littleWork || std::ranges::any_of(excerpt.graphs, ops::mlir::statesItsSizes))
         return work;
     Dimensions dimensions(excerpt, types);
     std::optional<std::array<Graph, 2>> best;

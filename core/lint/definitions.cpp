@@ -2,6 +2,7 @@
 
 #include "core/ir/names.h"
 #include "core/ir/traversal.h"
+#include "core/ops/mlir/memory.h"
 
 #include <fmt/core.h>
 
@@ -52,7 +53,8 @@ void checkDefinitions(const Graph& graph, NodeId id, std::size_t& budget, std::v
     for (std::uint32_t slot = 0; slot < node.operands.size(); ++slot) {
         const ValueId value = node.operands[slot];
         const Reach reach = reachOf(graph, value, id);
-        if (reach == Reach::Fine || !reported.insert(value).second)
+        const bool closesLoop = reach == Reach::Late && ops::mlir::beginsBlock(graph, node);
+        if (reach == Reach::Fine || closesLoop || !reported.insert(value).second)
             continue;
 
         const NodeId producer = graph.producer(value);

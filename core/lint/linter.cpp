@@ -139,6 +139,7 @@ private:
         }
         if (!graph_.contains(id))
             return found;
+        checkDiagnostic(subject_, id, found);
         checkDefinitions(graph_, id, budget, found);
         names_.check(id, found);
         checkSignature(subject_, id, found);

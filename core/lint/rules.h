@@ -33,6 +33,8 @@ struct Subject {
 
 /// group-signature
 void checkSignature(const Subject& subject, NodeId id, std::vector<Finding>& found);
+/// compiler-error
+void checkDiagnostic(const Subject& subject, NodeId id, std::vector<Finding>& found);
 /// dead-node
 void checkLiveness(const Subject& subject, NodeId id, std::vector<Finding>& found);
 /// The invariants of the 2017 JIT. Asked only in that dialect.

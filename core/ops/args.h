@@ -18,6 +18,10 @@ public:
     virtual Data run(BlockId body, Data inputs, bool taken = true) = 0;
     /// A module's weight, or one of its buffers. `type` has no cells.
     virtual Array state(const std::string& path, const Array& type, Role role) = 0;
+    /// In evaluation, what a value holds now, for a rule that runs its bodies itself.
+    virtual Datum valueOf(ValueId /*value*/) { return {}; }
+    /// What such a rule makes of a float that it has computed, while ExactFloats are on.
+    virtual double rounded(DType /*dtype*/, double exact) { return exact; }
 };
 
 /// The arguments of a call, as a rule reads them. One that the spelling does not have is None.

@@ -42,6 +42,7 @@ enum Trait : std::uint16_t {
     Bookkeeping = 1U << 8U,     ///< Touches no cells: sizes, tuples, guards.
     ControlFlow = 1U << 9U,     ///< Runs nested graphs as branches or loops.
     Opaque = 1U << 10U,         ///< Nothing is known of it.
+    WritesMemory = 1U << 11U,   ///< Writes buffers among its operands. Always comes with Effect.
 };
 
 constexpr Trait operator|(Trait a, Trait b)

@@ -166,6 +166,28 @@ Spelling resolveOpcode(std::string_view opcode, std::string_view shortName)
     return {.candidates = Table::instance().spelled("hlo", name), .shortName = std::string(shortName)};
 }
 
+/// StableHLO's operations are HLO's, a few of them under other names.
+Spelling resolveOperation(std::string_view text)
+{
+    static const std::map<std::string_view, std::string_view> opcodes{{"broadcast_in_dim", "broadcast"},
+                                                                      {"dot_general", "dot"},
+                                                                      {"case", "conditional"},
+                                                                      {"if", "conditional"},
+                                                                      {"optimization_barrier", "opt_barrier"},
+                                                                      {"top_k", "topk"},
+                                                                      {"broadcast", ""},
+                                                                      {"bitcast", ""},
+                                                                      {"custom_call", ""}};
+    const std::string_view dialect = text.substr(0, text.find('.')),
+                           name = text.substr(std::min(dialect.size() + 1, text.size()));
+    if ((dialect == "stablehlo" || dialect == "mhlo" || dialect == "chlo") && name != "constant")
+        return resolveOpcode(opcodes.contains(name) ? opcodes.at(name) : name, text);
+    std::string joined(text);
+    std::ranges::replace(joined, '.', '_');
+    return {.candidates = name.empty() ? Signatures() : Table::instance().spelled("mlir", joined),
+            .shortName = std::string(text)};
+}
+
 Spelling resolve(std::string_view text, Form form, Dialect dialect)
 {
     if (form == Form::Module)
@@ -174,6 +196,8 @@ Spelling resolve(std::string_view text, Form form, Dialect dialect)
         return resolveIn({"method", "torch"}, text, false, false);
     if (dialect == Dialect::Hlo)
         return resolveOpcode(text, text);
+    if (dialect == Dialect::Mlir)
+        return resolveOperation(text);
     const DialectTraits& traits = traitsOf(dialect);
     if (std::optional<Spelling> spelling = traits.readsNamespaces ? resolvePrefixed(text) : std::nullopt)
         return *spelling;

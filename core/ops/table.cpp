@@ -16,6 +16,8 @@ std::string spellingOf(const Signature& signature)
     static const std::map<std::string_view, std::string> prefixes{{"op", "operator."}, {"np", "numpy."},
                                                                   {"prim", "prim::"},  {"method", "Tensor."},
                                                                   {"jit", "torch."},   {"script", "aten::"}};
+    if (signature.space == "mlir")
+        return std::string(signature.name).replace(signature.name.find('_'), 1, ".");
     const auto prefix = prefixes.find(signature.space);
     return (prefix != prefixes.end() ? prefix->second : signature.space + ".") + signature.name;
 }

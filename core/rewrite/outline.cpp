@@ -249,7 +249,9 @@ Stragglers stragglersOf(const Graph& graph, const Outline& plan)
         }
     };
     Stragglers found;
+    // A shared member stays outside as well, and has to follow the call if it reads one of its results.
     std::unordered_set<NodeId> seen = members;
+    std::erase_if(seen, [&](NodeId node) { return plan.shared.contains(node); });
     const auto note = [&](NodeId user) {
         if (user && graph.precedes(user, last) && seen.insert(user).second)
             found.nodes.push_back(user);

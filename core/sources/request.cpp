@@ -9,6 +9,7 @@
 #include "core/sources/bound_sizes.h"
 #include "core/sources/inductor_files.h"
 #include "core/sources/lineages.h"
+#include "core/sources/mlir_folder.h"
 #include "core/sources/phases.h"
 #include "core/sources/series.h"
 #include "core/sources/workspace.h"
@@ -45,9 +46,15 @@ void requireGraph(std::size_t graph, std::size_t count, std::string_view holder,
 Series seriesInFile(const Request& request, Opened& opened, const Progress& progress)
 {
     opened.dump = request.pasted ? formats::readBytes(*request.pasted, "pasted text", progress)
-                                 : formats::readPath(request.paths.front(), progress);
+                                 : formats::skimPath(request.paths.front(), progress);
     const std::vector<formats::Entry>& graphs = opened.dump.graphs;
     requireGraph(request.graph.value_or(0), graphs.size(), "file", "graph");
+    if (opened.dump.passLog) {
+        opened.graph = request.graph.value_or(0);
+        Series series = seriesOfLog(opened.dump.passLog, opened.graph);
+        series.dumps.resize(request.passes.empty() ? series.dumps.size() : 1);
+        return series;
+    }
 
     const auto lineages =
         graphs.size() > 1 ? sortIntoLineages(graphs, progress) : std::vector<std::vector<std::size_t>>{{0}};
@@ -109,8 +116,9 @@ Series findSeries(const Request& request, Opened& opened, const Progress& progre
     }
     std::vector<Series> all = isFolder ? seriesInFolder(request.paths.front(), opened.dump.notices, progress)
                                        : seriesAmongFiles(request.paths, progress);
-    const auto forward =
-        std::ranges::find_if(all, [](const Series& each) { return each.title.find("forward") != std::string::npos && !each.title.starts_with("module_"); });
+    const auto forward = std::ranges::find_if(all, [](const Series& each) {
+        return each.title.find("forward") != std::string::npos && !each.title.starts_with("module_");
+    });
     opened.lineage = request.graph.value_or(forward == all.end() ? 0 : forward - all.begin());
     requireGraph(opened.lineage, all.size(), isFolder ? "folder" : "list of files", "lineage");
     for (std::size_t index = 0; all.size() > 1 && index < all.size(); ++index)
@@ -214,6 +222,8 @@ Opened openDumps(const Request& request, const Progress& progress)
     if (opened.dump.graphs.empty()) {
         opened.dump.format = nameOf(graph.dialect());
         opened.dump.graphs.push_back({name, 0, graph});
+    } else if (opened.dump.passLog) {
+        opened.dump.graphs[opened.graph].graph = graph;
     }
     if (!request.namesMayBeGone)
         requireDeclaredNames(graph, request.declarations);

@@ -4,6 +4,7 @@
 #include "core/base/wording.h"
 #include "core/formats/formats.h"
 #include "core/sources/inductor_files.h"
+#include "core/sources/mlir_folder.h"
 #include "core/sources/phases.h"
 #include "core/sources/recording.h"
 #include "core/sources/xla_folder.h"
@@ -207,6 +208,10 @@ std::vector<Series> seriesInFolder(const std::string& folder, std::vector<std::s
         return {recordingIn(folder)};
     if (std::vector<Series> compiled = compiledProgramsIn(folder); !compiled.empty())
         return compiled;
+    if (const auto log = logOfTree(folder, progress)) {
+        std::ranges::copy(log->notices(), std::back_inserter(notices));
+        return {seriesOfLog(log)};
+    }
 
     constexpr int inductorDepth = 3;
     Listing listing = list(folder);
@@ -246,7 +251,8 @@ Series seriesOfFiles(std::vector<std::string> paths)
 
 std::vector<Series> seriesAmongFiles(std::vector<std::string> paths, const Progress& progress)
 {
-    if (std::vector<Series> modules = paths.size() > 2 ? xlaSeriesAmong(paths) : std::vector<Series>(); !modules.empty())
+    if (std::vector<Series> modules = paths.size() > 2 ? xlaSeriesAmong(paths) : std::vector<Series>();
+        !modules.empty())
         return modules;
     paths = inRunOrder(std::move(paths));
     return paths.size() > 2 ? programsAmong(paths, progress) : std::vector{seriesOf(paths)};

@@ -107,7 +107,7 @@ QString labelOf(const Cover& cover)
     const QStringList challenges = QSettings().value(keyOf(cover.folder, "challenges")).toStringList();
     const QStringList solved = solvedIn(cover.folder);
     const auto count = std::ranges::count_if(challenges, [&](const QString& title) { return solved.contains(title); });
-    const QString title = cover.number > 0 ? QString("%1. %2").arg(cover.number).arg(cover.title) : cover.title;
+    QString title = cover.number > 0 ? QString("%1. %2").arg(cover.number).arg(cover.title) : cover.title;
     if (count == 0)
         return title;
     return count == challenges.size() ? "✓ " + title : title + QString(" (%1 of %2)").arg(count).arg(challenges.size());

@@ -2,10 +2,11 @@
 
 #include "core/analysis/matching/forks.h"
 #include "core/analysis/matching/likeness.h"
-#include "core/ir/names.h"
-#include "core/ir/traversal.h"
 #include "core/analysis/matching/through_bodies.h"
 #include "core/ir/dialect.h"
+#include "core/ir/names.h"
+#include "core/ir/traversal.h"
+#include "core/ops/mlir/memory.h"
 
 #include <algorithm>
 #include <bit>
@@ -114,6 +115,9 @@ private:
             pairBy([](const Side& side, NodeId id) { return nameKey(side, id); }, Ties::Skip);
         spread(Likeness::Content);
         spread(Likeness::Arguments);
+        // XLA keeps the name of an instruction that it changes, so a likeness among the rest would be a coincidence.
+        if (traitsOf(before_.graph).sharesBodies && !traitsOf(before_.graph).renumbersDumps)
+            return;
 
         // What is left lies next to a change, or between two. Each key finds new footholds to spread from.
         const auto content = [](const Side& side, NodeId id) { return side.content[id.index]; };
@@ -138,11 +142,32 @@ private:
             pending_.emplace_back(a, b);
     }
 
+    /// Where types are binding, a name that comes back with another type has been given to another value.
+    bool canBeOne(ValueId a, ValueId b) const
+    {
+        return !a || !b || !traitsOf(before_.graph).typesAreBinding
+            || !contradicts(before_.graph.value(a).type, after_.graph.value(b).type);
+    }
+
+    /// Loop nests look alike, but one that computes something else is a new one, as after a fusion.
+    static bool areOtherNests(const Node& a, const Node& b)
+    {
+        if (a.bodies.empty() && b.bodies.empty())
+            return false;
+        const Attribute *old = findArgument(a.arguments, ops::mlir::summaryKey),
+                        *now = findArgument(b.arguments, ops::mlir::summaryKey);
+        return (old != nullptr || now != nullptr)
+            && (old == nullptr || now == nullptr || old->asText() != now->asText() || a.op != b.op);
+    }
+
     bool pairNodes(NodeId a, NodeId b)
     {
         const Node& old = before_.graph.node(a);
         const Node& now = after_.graph.node(b);
-        if (old.kind != now.kind || !pairing_.pair(a, b))
+        if (areOtherNests(old, now))
+            return false;
+        if (old.kind != now.kind || (old.kind == NodeKind::Call && !canBeOne(old.result(), now.result()))
+            || !pairing_.pair(a, b))
             return false;
         for (std::size_t i = 0; i < std::min(old.results.size(), now.results.size()); ++i)
             pairing_.pair(old.results[i], now.results[i]);
@@ -225,7 +250,7 @@ private:
             const auto same = std::find_if(first, old.end(), [&, wanted = key](const auto& each) {
                 return each.first != wanted || before_.graph.value(each.second).name == name;
             });
-            if (same != old.end() && same->first == key)
+            if (same != old.end() && same->first == key && canBeOne(same->second, value))
                 pairing_.pair(same->second, value);
         }
     }
@@ -379,8 +404,10 @@ private:
                 continue;
             const std::vector<ValueId>& old = before_.graph.node(counterpart).operands;
             const std::vector<ValueId>& now = after_.graph.node(id).operands;
-            for (std::size_t slot = 0; old.size() == now.size() && slot < now.size(); ++slot)
-                pairing_.pair(old[slot], now[slot]);
+            for (std::size_t slot = 0; old.size() == now.size() && slot < now.size(); ++slot) {
+                if (canBeOne(old[slot], now[slot]))
+                    pairing_.pair(old[slot], now[slot]);
+            }
         }
     }
 

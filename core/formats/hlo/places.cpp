@@ -21,19 +21,19 @@ std::string_view unquoted(std::string_view text)
     return before(after(text, "\""), "\"");
 }
 
-/// "jit(main)/transpose(jvp(block_0))/attention/dot_general" lies in transpose(jvp(block_0)).attention.
+} // namespace
+
 Symbol scopeOf(std::string_view path)
 {
     std::vector<std::string_view> parts = split(before(path, ";"), '/');
     std::string scope;
-    for (std::size_t index = path.starts_with("jit(") || path.starts_with("pjit(") ? 1 : 0; index + 1 < parts.size(); ++index) {
+    for (std::size_t index = path.starts_with("jit(") || path.starts_with("pjit(") ? 1 : 0; index + 1 < parts.size();
+         ++index) {
         if (parts[index] != "jit(main)" && parts[index] != "jvp()" && parts[index] != "transpose(jvp())")
             appendItem(scope, parts[index], ".");
     }
     return Symbol(scope);
 }
-
-} // namespace
 
 std::string_view Places::readTables(Scanner& scanner)
 {
@@ -62,10 +62,13 @@ const Places::Stack& Places::stackOf(std::int64_t innermost)
     std::string trace;
     std::int64_t frame = innermost;
     for (int depth = 0; isNew && depth < deepest && !entry("StackFrames", frame).empty(); ++depth) {
-        const std::string_view location = entry("FileLocations", numberAfter(entry("StackFrames", frame), "file_location_id="));
-        trace.insert(0, fmt::format("File \"{}\", line {}, in {}\n\n", unquoted(entry("FileNames", numberAfter(location, "file_name_id="))),
-                                    numberAfter(location, " line="),
-                                    unquoted(entry("FunctionNames", numberAfter(location, "function_name_id=")))));
+        const std::string_view location =
+            entry("FileLocations", numberAfter(entry("StackFrames", frame), "file_location_id="));
+        trace.insert(0,
+                     fmt::format("File \"{}\", line {}, in {}\n\n",
+                                 unquoted(entry("FileNames", numberAfter(location, "file_name_id="))),
+                                 numberAfter(location, " line="),
+                                 unquoted(entry("FunctionNames", numberAfter(location, "function_name_id=")))));
         // A parent's number is printed one too high.
         frame = std::min(frame, numberAfter(entry("StackFrames", frame), "parent_frame_id=")) - 1;
     }
@@ -81,7 +84,8 @@ void Places::place(std::string_view metadata, Node& node)
         node.source = stackOf(frame).innermost;
         node.declared.push_back({Symbol(stackTraceKey), stackOf(frame).trace});
     } else if (contains(metadata, "source_file=")) {
-        node.source = Symbol(fmt::format("{}:{}", unquoted(after(metadata, "source_file=")), numberAfter(metadata, "source_line=")));
+        node.source = Symbol(
+            fmt::format("{}:{}", unquoted(after(metadata, "source_file=")), numberAfter(metadata, "source_line=")));
     }
 }
 

@@ -7,6 +7,9 @@
 
 namespace fuselens::formats::hlo {
 
+/// "jit(main)/transpose(jvp(block_0))/attention/dot_general" lies in transpose(jvp(block_0)).attention.
+Symbol scopeOf(std::string_view path);
+
 /// Scopes and source lines, from an instruction's metadata and the tables at the top of a module.
 class Places {
 public:

@@ -159,7 +159,7 @@ Dump TextDump::finish() &&
         throw Error(*failure);
     if (dump.graphs.empty())
         throw Error(isEmpty_ ? "the file is empty"
-                             : "no graph found: expected a dump of torch.fx, TorchScript or Concrete, "
+                             : "no graph found: expected a dump of torch.fx, TorchScript, Concrete, HLO or MLIR, "
                                "an ONNX model, a .pt2 archive or a .flg file");
     if (!allBare)
         std::erase_if(dump.graphs, [last = dump.graphs.back().line](const Entry& entry) {

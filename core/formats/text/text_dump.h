@@ -22,6 +22,7 @@ public:
     void turnTo(const Passage& passage);
 
     Scanner scanner(std::size_t offset = 0) const { return Scanner(text_, offset); }
+    const Progress& progress() const { return progress_; }
     /// Throws Cancelled.
     void report(const Scanner& scanner) const { progress_.report(scanner.offset(), text_.size()); }
 

@@ -1,4 +1,5 @@
 #include "core/ops/operators/families.h"
+#include "core/ops/operators/rules.h"
 
 namespace fuselens::ops {
 
@@ -44,6 +45,19 @@ void enterConcrete(Table& table);
 void enterHloElementwise(Table& table);
 void enterHloLayout(Table& table);
 void enterHloReductions(Table& table);
+void enterMlirScalars(Table& table);
+void enterMlirMemory(Table& table);
+void enterMlirLoops(Table& table);
+void enterMlirTosa(Table& table);
+
+void enterLikeTorch(Table& table, std::string_view name, std::string_view signature)
+{
+    const Signature& torch = *table.spelled("torch", name).front();
+    if (torch.cells != nullptr)
+        table.add(name, Family::Elementwise, *torch.cells, signature, torch.rule);
+    else
+        table.add(name, Family::Elementwise, Elementwise, signature, torch.rule);
+}
 
 void enterOperators(Table& table)
 {
@@ -88,6 +102,10 @@ void enterOperators(Table& table)
     enterHloElementwise(table);
     enterHloLayout(table);
     enterHloReductions(table);
+    enterMlirScalars(table);
+    enterMlirMemory(table);
+    enterMlirLoops(table);
+    enterMlirTosa(table);
 }
 
 } // namespace fuselens::ops

@@ -37,8 +37,10 @@ Datum packed(const Args& args, const Arrays& results)
 
 void requireSameShape(const Array& a, const Array& b)
 {
-    if (!context().evaluating() && contradicts(Type::tensor(DType::Unknown, a.type().shape), Type::tensor(DType::Unknown, b.type().shape)))
-        shapeFault(fmt::format("the shapes {} and {} differ, and nothing broadcasts by itself", toString(a.dims()), toString(b.dims())));
+    if (!context().evaluating()
+        && contradicts(Type::tensor(DType::Unknown, a.type().shape), Type::tensor(DType::Unknown, b.type().shape)))
+        shapeFault(fmt::format("the shapes {} and {} differ, and nothing broadcasts by itself", toString(a.dims()),
+                               toString(b.dims())));
 }
 
 void requireAxes(const Ints& axes, std::size_t rank, std::string_view what)
@@ -57,6 +59,13 @@ Ints otherAxes(int rank, const Ints& a, const Ints& b)
             axes.push_back(axis);
     }
     return axes;
+}
+
+Array reinterpreted(const Array& array, DType dtype, const Dims& dims)
+{
+    if (!context().evaluating())
+        return Array::typed(dtype, dims);
+    return Array::from(Tensor(dtype, numbersOf(dims), std::string(array.toTensor().bytes())));
 }
 
 Arrays applyBody(const Args& args, std::size_t body, const Arrays& operands)
@@ -93,9 +102,9 @@ const CellRule* ruleOfBody(const Args& args, std::size_t body)
         return nullptr;
     const Call call = bind(graph, root);
     const bool isLogical = dtype == DType::Bool;
-    return call.has(Opaque)                         ? nullptr
-        : call.is("add") && !isLogical              ? &cell::add
-        : call.is("mul")                            ? &cell::multiply
+    return call.has(Opaque)                                           ? nullptr
+        : call.is("add") && !isLogical                                ? &cell::add
+        : call.is("mul")                                              ? &cell::multiply
         : call.is("maximum") || (isLogical && call.is("bitwise_or"))  ? &cell::maximum
         : call.is("minimum") || (isLogical && call.is("bitwise_and")) ? &cell::minimum
                                                                       : nullptr;
@@ -129,7 +138,8 @@ void combineAt(const Args& args, std::size_t body, const Arrays& targets, const 
         rounds[round].second.push_back(static_cast<std::int64_t>(index));
     }
     for (const auto& [to, from] : rounds) {
-        const Indices where{Array::of(DType::I64, {std::ssize(to)}, to)}, which{Array::of(DType::I64, {std::ssize(to)}, from)};
+        const Indices where{Array::of(DType::I64, {std::ssize(to)}, to)},
+            which{Array::of(DType::I64, {std::ssize(to)}, from)};
         Arrays operands;
         for (const Array& target : rule != nullptr ? Arrays() : targets)
             operands.push_back(take(target, where));
@@ -159,7 +169,9 @@ Array dilatedAndPadded(const Array& array, const Ints& low, const Ints& high, co
         assign(places, array);
     }
     const auto isZero = [](std::int64_t amount) { return amount == 0; };
-    return std::ranges::all_of(low, isZero) && std::ranges::all_of(high, isZero) ? spread : padded(spread, dimsOf(low), dimsOf(high), value);
+    return std::ranges::all_of(low, isZero) && std::ranges::all_of(high, isZero)
+        ? spread
+        : padded(spread, dimsOf(low), dimsOf(high), value);
 }
 
 std::vector<Ints> numbersByAxis(std::string_view text, std::size_t least, std::size_t most)
@@ -169,7 +181,8 @@ std::vector<Ints> numbersByAxis(std::string_view text, std::size_t least, std::s
     for (const std::string_view axis : text.empty() ? std::vector<std::string_view>() : pieces(text, 'x')) {
         Ints& numbers = axes.emplace_back();
         for (const std::string_view piece : pieces(axis, '_')) {
-            if (std::from_chars(piece.begin(), piece.end(), numbers.emplace_back()).ptr != piece.end() || std::abs(numbers.back()) > largest)
+            if (std::from_chars(piece.begin(), piece.end(), numbers.emplace_back()).ptr != piece.end()
+                || std::abs(numbers.back()) > largest)
                 conventionFault(fmt::format("{} is no list of numbers", text));
         }
         if (numbers.size() < least || numbers.size() > most)
@@ -182,8 +195,9 @@ std::vector<Ints> numbersByAxis(std::string_view text, std::size_t least, std::s
 WindowSpec::WindowSpec(std::string_view text, std::size_t rank)
     : size(rank, 1), stride(rank, 1), low(rank), high(rank), baseDilation(rank, 1), dilation(rank, 1), reversal(rank)
 {
-    const std::map<std::string_view, Ints*> fields{{"size", &size},           {"stride", &stride},       {"pad", &low},
-                                                   {"lhs_dilate", &baseDilation}, {"rhs_dilate", &dilation}, {"rhs_reversal", &reversal}};
+    const std::map<std::string_view, Ints*> fields{
+        {"size", &size},           {"stride", &stride},        {"pad", &low}, {"lhs_dilate", &baseDilation},
+        {"rhs_dilate", &dilation}, {"rhs_reversal", &reversal}};
     for (const std::string_view item : pieces(text.size() < 2 ? "" : text.substr(1, text.size() - 2), ' ')) {
         const auto field = fields.find(item.substr(0, item.find('=')));
         if (item.empty())

@@ -17,6 +17,9 @@ void requireAxes(const Ints& axes, std::size_t rank, std::string_view what);
 /// The axes below `rank` that are in neither list.
 Ints otherAxes(int rank, const Ints& a, const Ints& b = {});
 
+/// The same bytes as other elements.
+Array reinterpreted(const Array& array, DType dtype, const Dims& dims);
+
 /// Runs a computation over scalars on arrays of one shape, and gives arrays of that shape.
 Arrays applyBody(const Args& args, std::size_t body, const Arrays& operands);
 /// If the body only adds, multiplies or the like its two parameters, the rule for that.

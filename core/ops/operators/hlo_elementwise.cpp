@@ -152,9 +152,7 @@ Datum reinterpret(const Args& args)
         requireEqual(args.input().dim(-1), infoOf(to).bits / infoOf(from).bits, "the numbers of pieces");
         dims.pop_back();
     }
-    if (!context().evaluating())
-        return Array::typed(to, dims);
-    return Array::from(Tensor(to, numbersOf(dims), std::string(args.input().toTensor().bytes())));
+    return hlo::reinterpreted(args.input(), to, dims);
 }
 
 Datum reducePrecision(const Args& args)
@@ -212,12 +210,7 @@ void enterHloElementwise(Table& table)
              {"acos", "acos"},   {"sinh", "sinh"},          {"cosh", "cosh"},       {"asinh", "asinh"},
              {"acosh", "acosh"}, {"atanh", "atanh"},        {"tanh", "tanh"},       {"sigmoid", "logistic"},
              {"erf", "erf"},     {"floor", "floor"},        {"ceil", "ceil"}}) {
-        const Signature& torch = *table.spelled("torch", name).front();
-        const std::string signature = fmt::format("hlo:{}(self)", opcode);
-        if (torch.cells != nullptr)
-            table.add(name, Family::Elementwise, *torch.cells, signature, torch.rule);
-        else
-            table.add(name, Family::Elementwise, Elementwise, signature, torch.rule);
+        enterLikeTorch(table, name, fmt::format("hlo:{}(self)", opcode));
     }
     unary("cbrt", "cbrt", [](double a, double) { return std::cbrt(a); });
     unary("round", "round_nearest_even", [](double a, double) { return std::nearbyint(a); });

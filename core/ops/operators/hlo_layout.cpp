@@ -1,7 +1,7 @@
 // XLA's operators that move elements about.
-#include "core/ops/operators/hlo.h"
 #include "core/ops/array/checked.h"
 #include "core/ops/array/selection.h"
+#include "core/ops/operators/hlo.h"
 
 #include <numeric>
 
@@ -45,10 +45,16 @@ Datum broadcastInDim(const Args& args)
 /// The same memory under another shape and layout. A layout lists the axes from the fastest to the slowest.
 Datum bitcast(const Args& args)
 {
-    const Array input = args.input();
+    Array input = args.input();
     const Dims dims = args.sizes("shape");
-    if (args.dtype("dtype", input.dtype()) != input.dtype() || !args.given("layout") || !args.given("operand_layout"))
-        unsupported("a bitcast between dtypes or of tiled memory");
+    const DType dtype = args.dtype("dtype", input.dtype());
+    if (input.dtype() == DType::Unknown || infoOf(dtype).bits != infoOf(input.dtype()).bits || !args.given("layout")
+        || !args.given("operand_layout"))
+        unsupported("a bitcast between widths or of tiled memory");
+    if (dtype != input.dtype())
+        input = hlo::reinterpreted(input, dtype, input.dims());
+    if (dims.empty() && args.integers("operand_layout").empty())
+        return input; // In a scalar computation, which may be run on whole arrays at once.
     Ints from = args.integers("operand_layout"), to = args.integers("layout");
     requireCount(from.size(), input.rank(), "layout entries");
     requireCount(to.size(), static_cast<int>(dims.size()), "layout entries");
@@ -73,9 +79,11 @@ Datum sliceOf(const Args& args)
     const std::vector<Ints> bounds = hlo::numbersByAxis(text, 2, 3);
     requireCount(bounds.size(), result.rank(), "ranges");
     for (int axis = 0; axis < result.rank(); ++axis) {
-        const std::int64_t start = bounds[axis][0], limit = bounds[axis][1], step = std::max<std::int64_t>(bounds[axis][2], 1);
+        const std::int64_t start = bounds[axis][0], limit = bounds[axis][1],
+                           step = std::max<std::int64_t>(bounds[axis][2], 1);
         if (start < 0 || limit < start || (result.dim(axis).isNumber() && limit > result.dim(axis).number()))
-            shapeFault(fmt::format("[{}:{}] does not lie within the extent {}", start, limit, toString(result.dim(axis))));
+            shapeFault(
+                fmt::format("[{}:{}] does not lie within the extent {}", start, limit, toString(result.dim(axis))));
         result = stepped(result, axis, start, (limit - start + step - 1) / step, step);
     }
     return result;
@@ -90,10 +98,12 @@ Array clampedSlice(Array array, const Arrays& starts, const Dims& sizes)
         requireRank(starts[axis], "a start", 0, 0);
         const Dim room = array.dim(axis) - sizes[axis];
         if (room.isNumber() && room.number() < 0)
-            shapeFault(fmt::format("a slice of {} does not fit in {}", toString(sizes[axis]), toString(array.dim(axis))));
+            shapeFault(
+                fmt::format("a slice of {} does not fit in {}", toString(sizes[axis]), toString(array.dim(axis))));
         if (!starts[axis].hasNumbers())
             array = array.withoutCells();
-        const std::int64_t start = array.hasCells() ? std::clamp<std::int64_t>(starts[axis].integers().front(), 0, room.number()) : 0;
+        const std::int64_t start =
+            array.hasCells() ? std::clamp<std::int64_t>(starts[axis].integers().front(), 0, room.number()) : 0;
         array = stepped(array, axis, start, sizes[axis], 1);
     }
     return array;
@@ -218,7 +228,8 @@ Datum gather(const Args& args)
     const Dims dims = windows.dimsFor(args.sizes("slice_sizes"));
     if (!input.hasNumbers() || !windows.hasIndices())
         return Array::typed(input.dtype(), dims);
-    return take(reshape(input, {input.count()}), {Array::of(DType::I64, dims, windows.places(args.sizes("slice_sizes"), true))});
+    return take(reshape(input, {input.count()}),
+                {Array::of(DType::I64, dims, windows.places(args.sizes("slice_sizes"), true))});
 }
 
 Datum scatter(const Args& given)
@@ -267,13 +278,16 @@ void enterHloLayout(Table& table)
     };
     add("broadcast_in_dim", View, "hlo:broadcast(self / dimensions>broadcast_dimensions=[], shape)", broadcastInDim);
     add("bitcast", View, "hlo:bitcast(self / shape, dtype, layout=None, operand_layout=None)", bitcast);
-    add("reshape", View, "hlo:reshape(self / shape)", [](const Args& args) -> Datum { return reshape(args.input(), args.sizes("shape")); });
+    add("reshape", View, "hlo:reshape(self / shape)",
+        [](const Args& args) -> Datum { return reshape(args.input(), args.sizes("shape")); });
     add("permute", View, "hlo:transpose(self / dimensions>dims)",
         [](const Args& args) -> Datum { return permute(args.input(), args.integers("dims")); });
     add("clone", Plain, "hlo:copy(self)", identityRule);
     add("strided_slice", View, "hlo:slice(self / slice)", sliceOf);
     add("dynamic_slice", Plain, "hlo:dynamic_slice(self, **starts / dynamic_slice_sizes>sizes)",
-        [](const Args& args) -> Datum { return clampedSlice(args.input(), args.tensors("starts"), args.sizes("sizes")); });
+        [](const Args& args) -> Datum {
+            return clampedSlice(args.input(), args.tensors("starts"), args.sizes("sizes"));
+        });
     add("dynamic_update_slice", Plain, "hlo:dynamic_update_slice(self~, update~, **starts)", updateSlice);
     add("pad_with_interior", Plain, "hlo:pad(self~, value~ / padding=None)", pad);
     add("cat", Plain, "hlo:concatenate(**tensors~ / dimensions>dim)", [](const Args& args) -> Datum {
@@ -286,13 +300,14 @@ void enterHloLayout(Table& table)
             result = flip(result, axis);
         return result;
     });
-    table.add("iota", Family::Creation, Plain, "hlo:iota(/ iota_dimension, shape, dtype)", [](const Args& args) -> Datum {
-        const Dims dims = args.sizes("shape");
-        const std::int64_t axis = args.integer("iota_dimension");
-        hlo::requireAxes({axis}, dims.size(), "iota_dimension");
-        const Array line = cast(iota(dims[axis]), args.dtype("dtype", DType::Unknown));
-        return expand(along(line, static_cast<int>(axis), static_cast<int>(dims.size())), dims);
-    });
+    table.add("iota", Family::Creation, Plain, "hlo:iota(/ iota_dimension, shape, dtype)",
+              [](const Args& args) -> Datum {
+                  const Dims dims = args.sizes("shape");
+                  const std::int64_t axis = args.integer("iota_dimension");
+                  hlo::requireAxes({axis}, dims.size(), "iota_dimension");
+                  const Array line = cast(iota(dims[axis]), args.dtype("dtype", DType::Unknown));
+                  return expand(along(line, static_cast<int>(axis), static_cast<int>(dims.size())), dims);
+              });
     table.add("gather_windows", Family::Indexing, Plain,
               "hlo:gather(self, indices / offset_dims>window_dims=[], collapsed_slice_dims>collapsed=[], "
               "start_index_map>index_map=[], operand_batching_dims>operand_batch=[], "

@@ -26,6 +26,9 @@ Datum binaryRule(const Args& args);
 /// Gives back "input".
 Datum identityRule(const Args& args);
 
+/// Gives an elementwise operator of PyTorch's another spelling, with the same rule.
+void enterLikeTorch(Table& table, std::string_view name, std::string_view signature);
+
 /// Whether only the type of a result is wanted, so that a rule may skip the steps of its kernel.
 inline bool lacksNumbers(const Array& input)
 {
