@@ -54,6 +54,12 @@ std::optional<bool> drawAlike(const ops::Call& a, const ops::Call& b)
 Region::Region(const Change& change, const std::vector<NodeId>& touched) : change_(&change)
 {
     findBlock(touched);
+    // What the arguments of a nest's body stand for depends on the nest itself.
+    for (BlockId inner = block_; inner != Graph::root && !graph(before).block(inner).isolated;) {
+        const NodeId owner = graph(before).owner(inner);
+        inner = graph(before).blockOf(owner);
+        block_ = findArgument(graph(before).node(owner).arguments, ops::mlir::summaryKey) != nullptr ? inner : block_;
+    }
     if (takeOrderedFunction())
         return;
     for (const NodeId id : touched) {
@@ -340,6 +346,9 @@ void Region::findProbes()
                 // Of a tuple, only what is taken from it counts.
                 if (change_->types[side].meaningOf(reader).is("getitem") && !change_->types[side].of(value).isTensor()
                     && runs(side, graph(side).producer(value)))
+                    add(reader);
+                // Elements that nothing has written yet say nothing, but what is made of them does.
+                if (change_->types[side].meaningOf(graph(side).producer(value)).is("allocate"))
                     add(reader);
                 readers.push_back(reader);
             }

@@ -3,6 +3,7 @@
 #include "core/analysis/types.h"
 #include "core/base/wording.h"
 #include "core/ir/traversal.h"
+#include "core/ops/mlir/memory.h"
 
 #include <fmt/core.h>
 
@@ -48,6 +49,11 @@ std::vector<Finding> Interface::update(const Graph& graph, const analysis::Types
 
     const Interface old = std::exchange(*this, Interface(graph, types));
     if (!old.present_ || !present_)
+        return found;
+    // Lowering to memory may pack the results, or pass them through arguments.
+    const bool differs = !std::ranges::equal(old.leaves_, leaves_,
+                                             [](const Leaf& a, const Leaf& b) { return !contradicts(a.type, b.type); });
+    if (differs && ops::mlir::dependsOnOrder(graph, Graph::root))
         return found;
     if (old.leaves_.size() != leaves_.size())
         return {{.rule = "interface",

@@ -157,7 +157,8 @@ private:
         const Attribute *old = findArgument(a.arguments, ops::mlir::summaryKey),
                         *now = findArgument(b.arguments, ops::mlir::summaryKey);
         return (old != nullptr || now != nullptr)
-            && (old == nullptr || now == nullptr || old->asText() != now->asText() || a.op != b.op);
+            && (old == nullptr || now == nullptr || old->asText() != now->asText() || a.op != b.op
+                || a.operands.size() != b.operands.size());
     }
 
     bool pairNodes(NodeId a, NodeId b)

@@ -64,7 +64,7 @@ std::vector<Attribute> mapsOf(const NamedOperation& named, Statement& statement)
 {
     const Tokens operands = split(named.indices, ',');
     std::string loops;
-    for (const char letter : std::string(operands.back()).append(named.indices.substr(operands.front().size()))) {
+    for (const char letter : fmt::format("{}{}", operands.back(), after(named.indices, ","))) {
         if (isNameCharacter(letter) && loops.find(letter) == nowhere)
             loops += letter;
     }

@@ -294,6 +294,10 @@ private:
         scanner_.skip(1);
         std::string name(scanner_.expectName("a name", "$.#"));
         Scanner ahead = scanner_;
+        if (ahead.eat("loc(")) {
+            ahead.balanced("", "\"");
+            ahead.eat(")");
+        }
         if (!isInDefinitions && (!ahead.eat("=") || ahead.sees("=") || read.isGeneric)) {
             read.text += fmt::format("%u{}", read.uses.size());
             read.uses.push_back(std::move(name));

@@ -207,10 +207,12 @@ Graph PassLog::graphAt(std::size_t index, const Progress& progress) const
             continue;
         outer = outer == nullptr || (section.printed.empty() && each <= index) ? &modules.back() : outer;
         for (const Member& member : membersOf(modules.back())) {
-            // A later module may have been lowered, so it only lends what has no body.
+            // A later module may have been lowered, so it only lends globals, and functions that are still of their
+            // kind.
             const std::string symbol = symbolOf(*member.operation);
             const bool isLent = each > index && section.printed.empty();
-            if ((!isLent || member.operation->name == "memref.global")
+            if ((!isLent || member.operation->name == "memref.global"
+                 || (!members.empty() && member.operation->name == members.front().operation->name))
                 && (symbol.empty() || symbols.insert(symbol).second))
                 members.push_back(member);
         }

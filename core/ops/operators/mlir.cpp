@@ -1,5 +1,6 @@
 #include "core/ops/operators/mlir.h"
 
+#include "core/base/text.h"
 #include "core/ops/array/checked.h"
 
 namespace fuselens::ops::mlir {
@@ -27,10 +28,11 @@ Datum declaredResults(const Args& args)
 
 std::string signatureOf(std::string_view spellings, std::string_view operands, std::string_view attributes)
 {
-    std::string names(spellings);
+    std::string names;
+    for (const std::string_view spelling : pieces(spellings, ' '))
+        names.append(names.empty() ? "mlir:" : "|mlir:").append(spelling);
     std::ranges::replace(names, '.', '_');
-    std::ranges::replace(names, ' ', '|');
-    return fmt::format("mlir:{}({}{}/ {}{}after=None)", names, operands, operands.empty() ? "" : " ", attributes,
+    return fmt::format("{}({}{}/ {}{}after=None)", names, operands, operands.empty() ? "" : " ", attributes,
                        attributes.empty() ? "" : ", ");
 }
 
