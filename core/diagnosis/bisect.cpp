@@ -1,5 +1,6 @@
 #include "core/diagnosis/bisect.h"
 
+#include "core/analysis/matching/through_bodies.h"
 #include "core/base/wording.h"
 #include "core/diff/difference.h"
 #include "core/ir/names.h"
@@ -52,7 +53,14 @@ void findSuspects(const Trace& trace, const Graph& before, const Graph& after, N
         if (after.contains(id))
             work.push_back(id);
     };
-    for (visit(node); !work.empty(); work.pop_front()) {
+    visit(node);
+    if (const auto found = touched.find(node); found != touched.end() && after.contains(node)) {
+        for (const NodeId member : analysis::strayMembers(before, after, node)) {
+            seen.insert(member);
+            bad.suspects.push_back({found->second, member, qualifiedName(after, member)});
+        }
+    }
+    for (; !work.empty(); work.pop_front()) {
         const NodeId id = work.front();
         for (const ValueId value : readsOf(after, id)) {
             if (!bad.divergence.isSame(value))

@@ -39,6 +39,19 @@ bool needsComputing(const analysis::Types& types, ValueId value)
     return datum.isTensor() ? datum.tensor().hasCells() : types.of(value).isKnown();
 }
 
+/// Whether the value is a new array that nothing has written yet, or a view of one.
+bool isUnwritten(const Change& change, std::size_t side, ValueId value)
+{
+    constexpr int deepest = 8;
+    const Graph& graph = change.graphs[side];
+    NodeId maker = traitsOf(graph).typesAreBinding ? graph.producer(value) : NodeId();
+    for (int depth = 0; maker && depth < deepest && change.types[side].meaningOf(maker).has(ops::View)
+         && !graph.node(maker).operands.empty();
+         ++depth)
+        maker = graph.producer(graph.node(maker).operands.front());
+    return maker && change.types[side].meaningOf(maker).is("allocate");
+}
+
 /// Whether two draws are of one distribution; nothing if they cannot be compared.
 std::optional<bool> drawAlike(const ops::Call& a, const ops::Call& b)
 {
@@ -242,7 +255,7 @@ void Region::supply(std::size_t side, ValueId value)
     const NodeId other = graph(1 - side).producer(value);
     const auto& [old, now] = change_->types;
     const bool standsIn = other && !makes(before, value) && !makes(after, value)
-        && !eval::isSource(graph(1 - side), other)
+        && !eval::isSource(graph(1 - side), other) && !isUnwritten(*change_, side, value)
         && !contradicts(Type::tensor(DType::Unknown, old.of(value).shape),
                         Type::tensor(DType::Unknown, now.of(value).shape))
         && (isKnownConstant(value) || !needsComputing(change_->types[side], value));
@@ -348,7 +361,7 @@ void Region::findProbes()
                     && runs(side, graph(side).producer(value)))
                     add(reader);
                 // Elements that nothing has written yet say nothing, but what is made of them does.
-                if (change_->types[side].meaningOf(graph(side).producer(value)).is("allocate"))
+                if (isUnwritten(*change_, side, value))
                     add(reader);
                 readers.push_back(reader);
             }

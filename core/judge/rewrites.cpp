@@ -95,6 +95,11 @@ Comparison RewriteJudge::judge(const std::vector<NodeId>& touched, const Progres
 
 Comparison RewriteJudge::judgeRegion(const std::vector<NodeId>& touched)
 {
+    // Between dumps that are many passes apart, each rewrite drags in much of the graph.
+    if (static_cast<double>(spent_) > scale_ * static_cast<double>(50'000 + 8 * change_.graphs[after].nodeCount())) {
+        if (const Attempt& all = whole(largestConfirmation * scale_); all.outcome.isChecked() && !all.outcome.isFault())
+            return verdictOf(all, "the whole graph, since the rewrites are too entangled to run one by one");
+    }
     std::optional<Region> region;
     Attempt local;
     try {
@@ -127,6 +132,7 @@ Comparison RewriteJudge::judgeRegion(const std::vector<NodeId>& touched)
 RewriteJudge::Attempt RewriteJudge::attempt(const Region& region, double mostWork, const Trial* hint)
 {
     Attempt made{.members = region.size()};
+    spent_ += region.size();
     try {
         made.excerpt = excerptOf(region);
     } catch (const Unevaluable& refusal) {
@@ -236,8 +242,9 @@ Comparison RewriteJudge::confirmed(const Attempt& local)
         there.tried = alone.tried + "; then " + triedText(all.outcome, false, "the whole graph");
         return (showsFocus || local.outcome.isFault()) && there.different() == alone.different() ? there : alone;
     }
-    const bool isSure = all.outcome.ranAll && !hasNarrowFloats(all.excerpt);
-    if (!local.outcome.isFault() || (!isSure && !(sighting.isGross && !hasNarrowFloats(all.excerpt))))
+    const bool mayDrown =
+        hasNarrowFloats(all.excerpt) && !(sighting.isGross && all.outcome.ranAll && all.outcome.largest.first == 0);
+    if (!local.outcome.isFault() || mayDrown || (!all.outcome.ranAll && !sighting.isGross))
         return alone;
     if (sighting.isGross || all.outcome.sighting)
         return verdictOf(all, "the whole graph");

@@ -57,6 +57,7 @@ private:
     std::uint64_t rounds_;
     std::shared_ptr<Memo> memo_;
     std::optional<std::set<std::string>> unseen_;
+    std::size_t spent_ = 0; ///< The nodes of all regions so far.
     std::optional<double> wholeWork_;
     std::optional<Attempt> whole_;
     std::set<std::string_view> wholeHints_;

@@ -43,9 +43,9 @@ std::shared_ptr<const formats::mlir::PassLog> logOfTree(const std::string& folde
     std::string text;
     for (const auto& [place, file] : files) {
         progress.check();
-        const std::string bytes = readFile(file.second);
-        text += formats::mlir::bannerAfter(file.first)
-            + (formats::isGzip(bytes) ? formats::gunzip(bytes, progress).bytes : bytes) + "\n";
+        std::string dump = readFile(file.second);
+        dump = formats::isGzip(dump) ? formats::gunzip(dump, progress).bytes : dump;
+        text += (formats::mlir::looksLikePassLog(dump) ? "" : formats::mlir::bannerAfter(file.first)) + dump + "\n";
     }
     return files.empty() ? nullptr : std::make_shared<const formats::mlir::PassLog>(std::move(text));
 }

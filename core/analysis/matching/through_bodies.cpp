@@ -19,6 +19,7 @@ public:
     explicit Numbering(const Graph& graph) : graph_(graph) {}
 
     Key& operator[](ValueId value) { return keys_[value]; }
+    const std::unordered_map<ValueId, Key>& keys() const { return keys_; }
 
     void number(NodeId id)
     {
@@ -122,6 +123,33 @@ void pairThroughBodies(const Graph& before, BlockId old, const Graph& after, Blo
                 pairing.pair(twin, result);
         }
     }
+}
+
+std::vector<NodeId> strayMembers(const Graph& before, const Graph& after, NodeId fused)
+{
+    Numbering earlier(before), later(after);
+    if (!later.isTransparent(after.node(fused)))
+        return {};
+    for (const NodeId id : before.nodes()) {
+        if (before.node(id).kind == NodeKind::Input)
+            earlier[before.node(id).result()] = id.index + 1;
+        else
+            earlier.number(id);
+    }
+    std::unordered_set<Key> known;
+    for (const auto& [value, key] : earlier.keys())
+        known.insert(key);
+    for (const ValueId operand : after.node(fused).operands)
+        later[operand] = earlier[operand];
+    later.number(fused);
+    const auto isKnown = [&](ValueId value) { return known.contains(later[value]); };
+    std::vector<NodeId> strays;
+    std::ranges::copy_if(after.nodes(after.node(fused).bodies.front()), std::back_inserter(strays), [&](NodeId id) {
+        const Node& node = after.node(id);
+        return node.kind != NodeKind::Input && node.result() && !isKnown(node.result())
+            && std::ranges::all_of(node.operands, isKnown);
+    });
+    return strays;
 }
 
 } // namespace fuselens::analysis

@@ -9,4 +9,8 @@ namespace fuselens::analysis {
 /// have been paired.
 void pairThroughBodies(const Graph& before, BlockId old, const Graph& after, BlockId now, Pairing& pairing);
 
+/// The members of a fused node that compute, from values that the earlier graph has, one that it does not have. The two
+/// graphs must share their ids, as those of a Trace do.
+std::vector<NodeId> strayMembers(const Graph& before, const Graph& after, NodeId fused);
+
 } // namespace fuselens::analysis
