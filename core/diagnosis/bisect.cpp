@@ -8,6 +8,7 @@
 #include "core/judge/judge.h"
 #include "core/judge/verify.h"
 #include "core/judge/witness.h"
+#include "core/ops/mlir/memory.h"
 #include "core/sources/stages.h"
 
 #include <fmt/core.h>
@@ -48,7 +49,11 @@ void findSuspects(const Trace& trace, const Graph& before, const Graph& after, N
     const auto visit = [&](NodeId id) {
         if (!seen.insert(id).second)
             return;
-        if (const auto found = touched.find(id); found != touched.end())
+        // Loop passes make index constants by the dozen, and those would bury the rest.
+        const bool isIndex = id != node && after.contains(id) && after.node(id).kind == NodeKind::Constant
+            && ops::mlir::isScalar(after.value(after.node(id).result()).type)
+            && isInteger(after.value(after.node(id).result()).type.dtype);
+        if (const auto found = touched.find(id); found != touched.end() && !isIndex)
             bad.suspects.push_back({found->second, id, qualifiedName(after.contains(id) ? after : before, id)});
         if (after.contains(id))
             work.push_back(id);

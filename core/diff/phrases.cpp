@@ -19,6 +19,11 @@ constexpr auto nowhere = std::string_view::npos;
 
 using Tally = std::vector<std::pair<std::string_view, std::size_t>>;
 
+bool isOneRepeated(const std::vector<std::string>& words)
+{
+    return words.size() > 2 && std::ranges::count(words, words.front()) == std::ssize(words);
+}
+
 Tally tallyOf(const std::vector<std::string>& words)
 {
     Tally tally;
@@ -36,7 +41,8 @@ Tally tallyOf(const std::vector<std::string>& words)
 std::string sideOf(const std::vector<std::string>& words, const std::vector<std::string>& otherSide)
 {
     if (words.size() <= mostSpelledOut)
-        return fmt::format("{}", fmt::join(words, ", "));
+        return isOneRepeated(words) ? fmt::format("{} {}", words.size(), words.front())
+                                    : fmt::format("{}", fmt::join(words, ", "));
     if (otherSide.size() <= mostSpelledOut && otherSide.front() != oneKernel)
         return counted(words.size(), "operator");
     Tally tally = tallyOf(words);
@@ -120,6 +126,8 @@ std::string rewriteTitle(const std::vector<std::string>& from, const std::vector
 
 std::string operatorPhrase(const std::vector<std::string>& words)
 {
+    if (isOneRepeated(words))
+        return fmt::format("{} {}", words.size(), words.front());
     return words.size() <= mostSpelledOut ? listed(words, mostSpelledOut) : counted(words.size(), "operator");
 }
 

@@ -82,6 +82,12 @@ std::vector<std::string> sourceStackOf(const Graph& graph, const Node& node)
 Placement placementOf(const Type& type)
 {
     const std::string_view spelling = type.isTensor() ? type.spelling.view() : "";
+    if (spelling.ends_with('}') || spelling.ends_with('>'))
+        return {.strides = {},
+                .device = {},
+                .layout =
+                    std::string(spelling.ends_with('}') ? spelling.substr(std::min(spelling.find('{'), spelling.size()))
+                                                        : spelling)};
     // FX prints "f32[2, 3][3, 1]cpu", and TorchScript "Float(2, 3, strides=[3, 1], device=cpu)".
     if (spelling.find('(') < spelling.find('['))
         return {std::string(before(after(spelling, "strides=["), "]")),

@@ -2,9 +2,9 @@
 
 #include "core/ir/graph.h"
 
+#include <map>
 #include <string>
 #include <vector>
-#include <map>
 
 /// What a file says of a model, a node or a tensor, beyond what the IR holds.
 namespace fuselens::formats {
@@ -28,6 +28,7 @@ inline constexpr std::string_view stackTraceKey = "stack-trace";
 /// As the file prints them with a type; empty where it does not.
 struct Placement {
     std::string strides, device;
+    std::string layout{}; ///< HLO's order of dimensions, or all of an MLIR type.
 };
 Placement placementOf(const Type& type);
 

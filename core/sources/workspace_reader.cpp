@@ -242,6 +242,7 @@ private:
             Stage& stage = stages.emplace_back(restored(saved.toObject(), result));
             stage.id = text(saved["id"]);
             stage.enabled = saved["enabled"].toBool(true);
+            stage.section = saved["section"].toString().toStdString();
             if (saved["step_limit"].isDouble())
                 stage.stepLimit = number(saved["step_limit"]);
             if (const auto command = stage.behaviour()->commandLine())

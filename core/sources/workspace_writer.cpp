@@ -3,8 +3,8 @@
 #include "core/formats/flg/flg.h"
 #include "core/ir/tensor_data.h"
 #include "core/lint/dtypes/dtype_table.h"
-#include "core/sources/weights_file.h"
 #include "core/sources/saved_settings.h"
+#include "core/sources/weights_file.h"
 #include "core/sources/workspace.h"
 
 #include <QJsonArray>
@@ -134,6 +134,8 @@ private:
         saved["id"] = text(stage.id);
         saved["name"] = text(stage.name);
         saved["enabled"] = stage.enabled;
+        if (!stage.section.empty())
+            saved["section"] = QString::fromStdString(stage.section);
         if (stage.stepLimit)
             saved["step_limit"] = number(*stage.stepLimit);
         const bool endsEdits = stage.traits().isUsersOwn

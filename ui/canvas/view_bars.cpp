@@ -1,6 +1,7 @@
 #include "ui/canvas/view_bars.h"
 
 #include "core/base/wording.h"
+#include "core/ir/dialect.h"
 #include "core/ir/names.h"
 #include "ui/scene/captions.h"
 #include "ui/theme/theme.h"
@@ -32,7 +33,10 @@ QString crumbOf(const Graph& graph, BlockId block, bool last)
     };
     if (block == Graph::root)
         return crumb(block, "Graph");
-    const QString owner = escaped(nameOf(graph, graph.owner(block)));
+    const Node& caller = graph.node(graph.owner(block));
+    const QString owner =
+        escaped(caller.form == Form::Subroutine && traitsOf(graph).sharesBodies ? graph.block(block).name.view()
+                                                                                : nameOf(graph, graph.owner(block)));
     const std::vector<BlockId>& bodies = graph.node(graph.owner(block)).bodies;
     if (bodies.size() == 1)
         return crumb(block, owner);

@@ -211,6 +211,7 @@ std::vector<Fact> NodeFacts::of(NodeId node)
                             {Document::tr("Operator"), describer.spelling()},
                             {Document::tr("Type"), describer.types()},
                             {Document::tr("Strides"), codeIfAny(placement.strides)},
+                            {Document::tr("Layout"), codeIfAny(placement.layout)},
                             {Document::tr("Device"), codeIfAny(placement.device)},
                             {Document::tr("Lint"), describer.problems()},
                             {Document::tr("Operands"), describer.values(describer.node.operands)},

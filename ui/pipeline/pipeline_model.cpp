@@ -300,6 +300,8 @@ QVariant PipelineModel::stageData(const StageRow& row, int role) const
         return row.hasRun && row.stage.enabled ? QVariant(static_cast<int>(standingOf(row))) : QVariant();
     case NoteRole:
         return noteOf(row);
+    case SectionRole:
+        return oneLine(row.stage.section);
     case DimmedRole:
         return (row.begin == row.end && row.failure.isEmpty()) || onlyRenames(row);
     default:

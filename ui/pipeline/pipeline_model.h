@@ -16,6 +16,7 @@ public:
         StandingRole = Qt::UserRole, ///< A Standing as an int; invalid where there is no verdict to give.
         NoteRole,                    ///< "69 ops", "−22", "no change", "off"
         DimmedRole,
+        SectionRole, ///< The compiler's own pipeline, or the function, that a stage belongs to.
     };
 
     explicit PipelineModel(Document& document, QObject* parent = nullptr);

@@ -11,16 +11,20 @@ namespace fuselens::ui {
 
 namespace {
 
-constexpr int margin = 9;
+constexpr int margin = 9, headingGap = 5;
 
 class RoomyRows : public QStyledItemDelegate {
 public:
-    using QStyledItemDelegate::QStyledItemDelegate;
+    explicit RoomyRows(PipelineTree* tree) : QStyledItemDelegate(tree), tree_(*tree) {}
 
-    QSize sizeHint(const QStyleOptionViewItem& option, const QModelIndex&) const override
+    QSize sizeHint(const QStyleOptionViewItem& option, const QModelIndex& index) const override
     {
-        return {100, option.fontMetrics.height() + 9};
+        const int line = option.fontMetrics.height();
+        return {100, line + 9 + (tree_.headingAbove(index).isEmpty() ? 0 : line + headingGap)};
     }
+
+private:
+    const PipelineTree& tree_;
 };
 
 void drawArrow(QPainter& painter, QPointF centre, bool open, const QColor& colour)
@@ -61,9 +65,28 @@ PipelineTree::PipelineTree(PipelineModel& model, QWidget* parent) : QTreeView(pa
     setItemDelegate(new RoomyRows(this));
     setHeaderHidden(true);
     setIndentation(0);
-    setUniformRowHeights(true);
+    connect(&model, &PipelineModel::modelReset, this, [this] {
+        bool hasSections = false;
+        for (int row = 0; row < model_.rowCount() && !hasSections; ++row)
+            hasSections = !model_.index(row, 0).data(PipelineModel::SectionRole).toString().isEmpty();
+        setUniformRowHeights(!hasSections);
+    });
     setDragDropMode(InternalMove);
     setContextMenuPolicy(Qt::CustomContextMenu);
+}
+
+QString PipelineTree::headingAbove(const QModelIndex& index) const
+{
+    if (index.parent().isValid() || !model_.stageOf(index))
+        return {};
+    int above = index.row() - 1;
+    while (above > 0 && isRowHidden(above, {}))
+        --above;
+    QString section = index.data(PipelineModel::SectionRole).toString();
+    const QString earlier = index.siblingAtRow(above).data(PipelineModel::SectionRole).toString();
+    if (section == earlier)
+        return {};
+    return section.isEmpty() ? tr("whole module") : section;
 }
 
 void PipelineTree::drawRow(QPainter* painter, const QStyleOptionViewItem& option, const QModelIndex& index) const
@@ -73,6 +96,12 @@ void PipelineTree::drawRow(QPainter* painter, const QStyleOptionViewItem& option
     const bool dimmed = index.data(PipelineModel::DimmedRole).toBool();
     QRect room(margin, option.rect.top(), viewport()->width() - 2 * margin, option.rect.height());
     painter->save();
+    if (const QString heading = headingAbove(index); !heading.isEmpty()) {
+        painter->setPen(colourOf(Ink::Muted));
+        painter->drawText(room.adjusted(0, headingGap, 0, 0), Qt::AlignTop,
+                          fontMetrics().elidedText(heading, Qt::ElideMiddle, room.width()));
+        room.setTop(room.top() + fontMetrics().height() + headingGap);
+    }
     if (selectionModel()->isSelected(index))
         painter->fillRect(room.adjusted(-margin, 0, margin, 0), colours.accent.pale);
 

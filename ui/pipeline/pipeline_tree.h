@@ -11,6 +11,9 @@ class PipelineTree : public QTreeView {
 public:
     explicit PipelineTree(PipelineModel& model, QWidget* parent = nullptr);
 
+    /// What is written above a stage that begins a section, among the rows that are shown; else empty.
+    QString headingAbove(const QModelIndex& index) const;
+
 protected:
     void drawRow(QPainter* painter, const QStyleOptionViewItem& option, const QModelIndex& index) const override;
     void mousePressEvent(QMouseEvent* event) override;

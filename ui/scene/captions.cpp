@@ -4,6 +4,7 @@
 #include "core/ir/dialect.h"
 #include "core/ir/names.h"
 #include "core/ops/call.h"
+#include "core/ops/mlir/memory.h"
 #include "core/ops/written_name.h"
 #include "ui/scene/inlined_text.h"
 
@@ -38,6 +39,13 @@ std::vector<NodeId> callsIn(const Graph& graph, BlockId body)
 void describeBody(const Graph& graph, const Node& node, Caption& caption)
 {
     caption.stacked = true;
+    if (const Attribute* summary = findArgument(node.arguments, ops::mlir::summaryKey)) {
+        const QString text = displayed(summary->asText().value_or(""));
+        caption.name = caption.title;
+        caption.title = text.section(" over ", 0, 0).replace(", ", "·");
+        caption.chip = text.section(" over ", 1);
+        return;
+    }
     if (node.bodies.size() > 1) {
         caption.chip = displayed(counted(node.bodies.size(), "block"));
         return;

@@ -199,7 +199,7 @@ private slots:
         };
         const passes::WhyNot refused = ask("b", "a");
         QCOMPARE(refused.traffic, 400.0); // m still needs it written.
-        QCOMPARE(refused.answers.size(), 6U);
+        QCOMPARE(refused.answers.size(), 7U);
         QCOMPARE(refused.answers.at(0).remark.value().guard.str(), "would-cycle");
         QCOMPARE(refused.answers.at(0).remark.value().blame, nodeNamed(graph, "m"));
         for (const passes::Answer& answer : refused.answers)

@@ -163,7 +163,7 @@ private slots:
         settle();
         QCOMPARE(label("whyNotHeading"), "a and b. Fusing them would save 400 B of memory traffic.");
         auto* list = window_->findChild<WhyNotPanel*>()->findChild<NoteList*>();
-        QCOMPARE(list->model()->rowCount(), 6);
+        QCOMPARE(list->model()->rowCount(), 7);
 
         QTest::mouseClick(list->viewport(), Qt::LeftButton, {}, {60, 8});
         QCOMPARE(document().selection(), std::vector{node("m")});

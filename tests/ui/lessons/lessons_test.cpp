@@ -40,11 +40,18 @@ const QMap<QString, QStringList> answers{
     {"08-invariants", {"product", "Lint finds an error", "Only the values differ", ""}},
     {"09-dtypes", {"gate", "shifted", ""}},
     {"10-bad-pass", {"simplify", "gap", ""}},
+    {"11-reductions", {"4", "1", ""}},
+    {"12-recompute", {"It stores it, and the add loads it later", "One write of 1 MB", ""}},
+    {"13-inductor", {"op7, the sum", "They go through the tensor in different orders", ""}},
+    {"14-xla", {"A product with 0.25", "It is copied into both kernels", "subtract_exponential_fusion"}},
+    {"15-accuracy", {"The three small ones", "At the output", "rounded"}},
     {"1-two-heads", {"right", ""}},
     {"2-two-results", {"gated", ""}},
     {"3-missing-result", {"output", ""}},
     {"4-cube", {"second", ""}},
-    {"5-table", {"level", ""}}};
+    {"5-table", {"level", ""}},
+    {"6-half", {"fc2", ""}},
+    {"7-alias", {"rows is a view of roots", "one'1"}}};
 
 } // namespace
 
@@ -110,7 +117,7 @@ class LessonsTest : public QObject {
             part<QLineEdit>("lesson-number").setText(rightly ? answer : answer + '0');
         } else {
             for (QRadioButton* choice : shown_->find<LessonPanel>().findChildren<QRadioButton*>()) {
-                if ((choice->text() == answer) == rightly)
+                if ((choice->accessibleName() == answer) == rightly)
                     choice->click();
             }
         }
@@ -150,7 +157,7 @@ class LessonsTest : public QObject {
             expect(false);
             document().change("Solve", tutor().page().challenge->solution);
         } else {
-            click("x");
+            click(QString::fromStdString(nameOf(document().graph(), document().graph().first())));
             expect(false);
             click(node);
         }
@@ -163,8 +170,8 @@ private slots:
 
     void allLessonsAreBundled()
     {
-        QCOMPARE(coversOn(Shelf::Course).size(), 10);
-        QCOMPARE(coversOn(Shelf::Gallery).size(), 5);
+        QCOMPARE(coversOn(Shelf::Course).size(), 15);
+        QCOMPARE(coversOn(Shelf::Gallery).size(), 7);
     }
 
     void playsEveryLesson_data()
@@ -195,7 +202,7 @@ private slots:
                 return;
             press("lesson-next");
         }
-        QCOMPARE(labelOf(cover), "✓ " + cover.title);
+        QCOMPARE(labelOf(cover), "✓ " + (cover.number > 0 ? QString("%1. ").arg(cover.number) : "") + cover.title);
         QVERIFY(tutor().lesson() == nullptr || tutor().lesson()->cover.folder == coverAfter(folder).value().folder);
     }
 
