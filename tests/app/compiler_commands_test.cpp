@@ -93,7 +93,7 @@ private slots:
         const QString after = graph("fused.flg", "%y = torch.ops.mine.swish.default(%x)\nreturn %y");
         const auto definedAs = [&](const std::string& gate) {
             return write("mine.flg",
-                         "flg 1 fx\n%a = input\n%f = function \"torch.ops.mine.swish.default\"(%a) {\n  %v = input\n  "
+                         "flg 1 fx\nsubroutine torch.ops.mine.swish.default(%a) {\n  %v = input\n  "
                          "%g = torch."
                              + gate + "(%v)\n  %r = torch.mul(%v, %g)\n  return %r\n}\nreturn %f\n");
         };

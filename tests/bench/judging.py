@@ -66,17 +66,17 @@ class Decoder:
         return path
 
 
-def measure(expected: int, *words: object) -> tuple[float, int]:
-    """The median CPU seconds of five runs, and the largest peak in MiB."""
-    runs = []
-    for _ in range(5):
-        child = subprocess.Popen([PROGRAM, *map(str, words)], stdout=subprocess.DEVNULL)
+def measure(expected: int, *words: object, runs: int = 5) -> tuple[float, int]:
+    """The median CPU seconds, and the largest peak in MiB."""
+    used = []
+    for _ in range(runs):
+        child = subprocess.Popen([PROGRAM, *map(str, words)], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
         _, status, usage = os.wait4(child.pid, 0)
         child.returncode = os.waitstatus_to_exitcode(status)
         if child.returncode != expected:
             raise SystemExit(f"{words[0]} exited with {child.returncode}, not {expected}")
-        runs.append(usage)
-    return statistics.median(run.ru_utime + run.ru_stime for run in runs), max(run.ru_maxrss for run in runs) >> 10
+        used.append(usage)
+    return statistics.median(run.ru_utime + run.ru_stime for run in used), max(run.ru_maxrss for run in used) >> 10
 
 
 def main(folder: Path) -> None:

@@ -112,7 +112,9 @@ Pane::Hit Pane::hitAt(QPointF position) const
 
 std::optional<Use> Pane::dropAt(QPointF position) const
 {
-    const NodeId user = hitAt(position).key.node();
+    // A port lies on the box's upper edge, and half of it outside.
+    const NodeId under = hitAt(position).key.node();
+    const NodeId user = under ? under : hitAt(position + QPointF(0, portReach)).key.node();
     if (!user || user == pressed_.key.node())
         return std::nullopt;
     const Node& node = scene_->graph.node(user);

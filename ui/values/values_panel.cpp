@@ -55,6 +55,7 @@ ValuesPanel::ValuesPanel(Document& document, QWidget* parent)
       summary_(new PassageLabel(3)), body_(new QSplitter), model_(new CellsModel(this)), table_(new QTableView),
       histogram_(new PlotView), witness_(new WitnessTable)
 {
+    table_->setObjectName("elements");
     table_->setModel(model_);
     table_->setFrameShape(QFrame::NoFrame);
     table_->setWordWrap(false);

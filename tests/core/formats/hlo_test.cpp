@@ -1,3 +1,4 @@
+#include "core/base/error.h"
 #include "core/base/files.h"
 #include "core/diagnosis/bisect.h"
 #include "core/formats/formats.h"
@@ -65,7 +66,8 @@ private slots:
 
     void aWrongTypeIsAnError()
     {
-        QCOMPARE(testing::findingsOn(graphIn(moduleOf("  ROOT %z = f32[5]{0} add(%x, %y)\n"))), "stale-type at z");
+        QCOMPARE(testing::findingsOn(graphIn(moduleOf("  ROOT %z = f32[5]{0} add(%x, %y)\n"))),
+                 "stale-annotation at z");
         QVERIFY(testing::failureIn(moduleOf("  %z = f32[4]{0} add(%x %y)\n  ROOT %w = f32[4]{0} negate(%z)\n"))
                     .find("expected")
                 != std::string::npos);

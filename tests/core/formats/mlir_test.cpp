@@ -199,8 +199,8 @@ private slots:
     void branchesAndUnknownEffectsAreNotChecked()
     {
         std::string text = readFile(dataPath("formats/mlir/foreign.mlir"));
-        const std::string log = banner("After", "a") + text + banner("After", "b")
-            + text.replace(text.find("addi %i, %n"), 11, "addi %n, %i");
+        std::string log = banner("After", "a") + text + banner("After", "b");
+        log += text.replace(text.find("addi %i, %n"), 11, "addi %n, %i");
         const trace::Bisection found = trace::bisect(traceOf({.pasted = log}));
         QVERIFY(!found.firstBad && found.checked.empty() && found.unchecked.size() == 1);
     }

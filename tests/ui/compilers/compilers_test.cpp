@@ -121,7 +121,7 @@ private slots:
         }
         shown.rest();
         QVERIFY2(!shown.messages().contains("internal error", Qt::CaseInsensitive), qPrintable(shown.messages()));
-        QVERIFY(shown.document().isOpen() && !shown.document().isModified());
+        QVERIFY(shown.document().isOpen() && shown.document().isSettled());
     }
 };
 

@@ -138,6 +138,10 @@ private slots:
             }
             return passes;
         };
+        for (QAction* action : window_->findChildren<QAction*>()) {
+            if (action->text() == "Plot &error by step")
+                action->trigger();
+        }
         QTRY_COMPARE_WITH_TIMEOUT(plottedFaults(), QStringList{"fold_bn"}, patience);
     }
 

@@ -90,8 +90,6 @@ private slots:
         add(shown, "einsum");
         add(shown, "einsum");
         QCOMPARE(shown.document().cursor().verdict().errors, 1U);
-        shown.window().canvas().fit();
-        shown.settle();
         shown.wire("x_2", "einsum_1", 1);
         shown.clickNode("einsum_1");
         act(shown, Qt::Key_O);

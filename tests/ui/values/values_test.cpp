@@ -38,11 +38,12 @@ class ValuesTest : public QObject {
     Document& document() const { return window_->document(); }
     ValuesPanel& panel() const { return *window_->findChild<ValuesPanel*>(); }
     PassageLabel& summary() const { return *panel().findChild<PassageLabel*>(); }
-    QAbstractItemModel& cells() const { return *panel().findChild<QTableView*>()->model(); }
+    QAbstractItemModel& cells() const { return *panel().findChild<QTableView*>("elements")->model(); }
     void select(const char* name) const { document().select({nodeNamed(document().graph(), name)}); }
 
     InputsDialog* openDialog() const
     {
+        QCoreApplication::processEvents(); // New text is laid out.
         QTest::mouseClick(&summary(), Qt::LeftButton, {}, summary().placeOfLink("Set inputs…"));
         return window_->findChild<InputsDialog*>();
     }
