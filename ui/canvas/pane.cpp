@@ -90,11 +90,13 @@ Pane::Hit Pane::hitAt(QPointF position) const
     if (!scene_)
         return {};
     const QPointF point = toScene(position);
+    constexpr double smallestScaleWithPorts = 0.35;
     const bool close = viewpoint_.camera().scale >= ScenePainter::smallestScaleWithDetail;
     for (const BoxKey key : scene_->boxesIn(QRectF(point, point) + QMarginsF(15, 15, 15, 15))) {
         const QRectF rect = scene_->rectOf(key);
-        const std::size_t results =
-            close && connectable_ && key.node() ? scene_->graph.node(key.node()).results.size() : 0;
+        const std::size_t results = viewpoint_.camera().scale >= smallestScaleWithPorts && connectable_ && key.node()
+            ? scene_->graph.node(key.node()).results.size()
+            : 0;
         for (std::size_t result = 0; result < std::min(results, mostPorts); ++result) {
             if (distance(point, resultPort(key.node(), result)) <= portReach)
                 return {key, Hit::Part::Result, result};

@@ -137,10 +137,11 @@ QWidget* WelcomePage::makeDropZone()
     auto* zone = new DropZone;
     auto* layout = new QVBoxLayout(zone);
     layout->setContentsMargins(20, 20, 20, 20);
-    for (QLabel* line : {label(tr("Drop or paste a dump here"), "", 1.3),
-                         label(tr("torch.fx, TorchScript, ONNX, .pt2, ExecuTorch or Concrete: one graph, a log, or a "
-                                  "folder with a dump for each pass"),
-                               "muted")}) {
+    for (QLabel* line :
+         {label(tr("Drop or paste a dump here"), "", 1.3),
+          label(tr("torch.fx, Inductor, TorchScript, ONNX, XLA, MLIR or Concrete: one graph, a log, or a "
+                   "folder with a dump for each pass"),
+                "muted")}) {
         line->setAlignment(Qt::AlignCenter);
         layout->addWidget(line);
     }

@@ -43,7 +43,6 @@ class ValuesTest : public QObject {
 
     InputsDialog* openDialog() const
     {
-        QCoreApplication::processEvents(); // New text is laid out.
         QTest::mouseClick(&summary(), Qt::LeftButton, {}, summary().placeOfLink("Set inputs…"));
         return window_->findChild<InputsDialog*>();
     }
@@ -73,6 +72,7 @@ private slots:
     {
         QSettings::setPath(QSettings::NativeFormat, QSettings::UserScope, folder_.path());
         window_ = std::make_unique<MainWindow>(ui::allFeatures());
+        window_->resize(1280, 720);
         window_->show();
         document().open(
             {.pasted = "flg 1 fx\n%x = input\n%a = module act(%x)\n%b = torch.log(%a)\nreturn %b", .passes = "dce"});
