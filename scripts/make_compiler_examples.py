@@ -57,14 +57,15 @@ LAYER = """func.func @main(%x: tensor<1x4x8xf32>, %w: tensor<1x8x8xf32>, %b: ten
   return %3 : tensor<1x4x8xf32>
 }
 """
-LOWERING = ("builtin.module(func.func(canonicalize,tosa-to-linalg-named,tosa-to-linalg,linalg-fuse-elementwise-ops),cse,"
-            "one-shot-bufferize{bufferize-function-boundaries function-boundary-type-conversion=identity-layout-map},"
+LOWERING = ("builtin.module(func.func(canonicalize,tosa-to-linalg-named,tosa-to-linalg,linalg-fuse-elementwise-ops),"
+            "cse,one-shot-bufferize{bufferize-function-boundaries function-boundary-type-conversion=identity-layout-map},"
             "func.func(convert-linalg-to-affine-loops,affine-loop-fusion))")
 
 
 def output_of(folder: Path, name: str, source: str, command: list[str], **settings: str) -> str:
     (folder / name).write_text(source)
-    done = subprocess.run([*command, name], cwd=folder, env=os.environ | settings, check=True, capture_output=True, text=True)
+    done = subprocess.run([*command, name], cwd=folder, env=os.environ | settings, check=True, capture_output=True,
+                          text=True)
     return done.stderr
 
 
@@ -87,8 +88,9 @@ def changed_modules(folder: Path) -> str:
 
 
 def main(folder: Path) -> None:
-    save("inductor_block.log.gz", output_of(folder, "block.py", BLOCK, [sys.executable], TORCHINDUCTOR_CACHE_DIR=str(folder),
-                                            TORCH_LOGS="post_grad_graphs,fusion,ir_pre_fusion,ir_post_fusion,output_code"))
+    logs = "post_grad_graphs,fusion,ir_pre_fusion,ir_post_fusion,output_code"
+    save("inductor_block.log.gz",
+         output_of(folder, "block.py", BLOCK, [sys.executable], TORCHINDUCTOR_CACHE_DIR=str(folder), TORCH_LOGS=logs))
     output_of(folder, "attention.py", ATTENTION, [sys.executable],
               XLA_FLAGS=f"--xla_dump_to={folder / 'xla'} --xla_dump_hlo_as_text --xla_dump_hlo_pass_re=.*")
     save("xla_attention.txt.gz", changed_modules(folder / "xla"))

@@ -75,7 +75,8 @@ private:
         set.trial.within([&] {
             accumulate(report_.outputs, set.outputs, actual);
             for (std::size_t i = 0; (tolerance.relative || tolerance.absolute) && i < actual.size(); ++i) {
-                if (!isWithin(set.outputs[i], actual[i], tolerance.relative.value_or(0), tolerance.absolute.value_or(0)))
+                if (!isWithin(set.outputs[i], actual[i], tolerance.relative.value_or(0),
+                              tolerance.absolute.value_or(0)))
                     report_.exceedsTolerance = true;
             }
         });
@@ -179,9 +180,8 @@ private:
             const std::vector<double> weights = weightsOfSources(pair, totals);
             // Chance can make a layer's own error exceed its total, which must not hide all that comes before it.
             const double most = std::ranges::any_of(weights, [](double weight) { return weight > 0; }) ? 0.95 : 1;
-            const double own = totals[index] > 0 && pair.own.overflows == 0
-                ? std::min(pair.own.ratio() / totals[index], most)
-                : 0;
+            const double own =
+                totals[index] > 0 && pair.own.overflows == 0 ? std::min(pair.own.ratio() / totals[index], most) : 0;
             costs[pair.layer] += pair.own.overflows > 0 ? HUGE_VAL : reaching[index] * own;
             for (std::size_t i = 0; i < weights.size(); ++i)
                 reaching[pair.sources[i]] += reaching[index] * (1 - own) * weights[i];
@@ -194,9 +194,8 @@ private:
 
     void rank()
     {
-        std::ranges::sort(report_.layers, {}, [](const Layer& layer) {
-            return std::tuple(-layer.cost, -layer.own.ratio(), layer.depth);
-        });
+        std::ranges::sort(report_.layers, {},
+                          [](const Layer& layer) { return std::tuple(-layer.cost, -layer.own.ratio(), layer.depth); });
     }
 
     double measure(const Layer& layer)
@@ -239,7 +238,8 @@ private:
                 layer.isMeasured = true;
             } catch (const std::runtime_error& failure) {
                 // Its error may reach an index or a size.
-                report_.warnings.push_back(fmt::format("The cost of {} is an estimate: {}.", layer.name, failure.what()));
+                report_.warnings.push_back(
+                    fmt::format("The cost of {} is an estimate: {}.", layer.name, failure.what()));
             }
         }
     }

@@ -2,9 +2,9 @@
 
 #include "core/analysis/matching/likeness.h"
 #include "core/diff/alteration.h"
+#include "core/ir/dialect.h"
 #include "core/ir/traversal.h"
 #include "core/ops/call.h"
-#include "core/ir/dialect.h"
 
 #include <algorithm>
 #include <numeric>
@@ -228,7 +228,8 @@ private:
         // An instruction that was copied into several fusions goes with the last of them.
         for (const Member fork : traitsOf(after_).sharesBodies ? forks_ : std::vector<Member>()) {
             if (fork >= after_.nodeCapacity())
-                parent_[find(fork)] = find(std::ranges::max(readers_[fork], {}, [&](Member reader) { return place_[find(reader)]; }));
+                parent_[find(fork)] =
+                    find(std::ranges::max(readers_[fork], {}, [&](Member reader) { return place_[find(reader)]; }));
         }
     }
 

@@ -10,7 +10,8 @@ Graph withoutDefinitions(const Graph& graph)
     Graph plain = graph;
     Rewriter rewriter(plain);
     for (const NodeId id : allNodes(graph)) {
-        if (!plain.contains(id) || !graph.node(id).callsBody() || findArgument(graph.node(id).declared, definedKey) == nullptr)
+        if (!plain.contains(id) || !graph.node(id).callsBody()
+            || findArgument(graph.node(id).declared, definedKey) == nullptr)
             continue;
         Node node = graph.node(id);
         for (const BlockId body : std::exchange(node.bodies, {})) {

@@ -1,11 +1,11 @@
 #include "core/judge/judge.h"
 
 #include "core/diff/difference.h"
+#include "core/diff/rewrites.h"
 #include "core/ir/names.h"
 #include "core/ir/traversal.h"
 #include "core/judge/inductor_order.h"
 #include "core/judge/rewrites.h"
-#include "core/diff/rewrites.h"
 
 #include <fmt/core.h>
 
@@ -183,11 +183,13 @@ private:
         if (verdict.same() && !isFinding(verdict) && (awaitsSorting(run.begin) || awaitsSorting(run.end)))
             verdict.reason = "some nodes come ahead of their operands, as Inductor leaves them until it sorts the "
                              "graph; they were sorted first";
-        if (const auto renamed = isLast ? renamedOutput(change) : std::nullopt; renamed && verdict.same() && !isFinding(verdict)) {
+        if (const auto renamed = isLast ? renamedOutput(change) : std::nullopt;
+            renamed && verdict.same() && !isFinding(verdict)) {
             verdict.caveat = verdict.likeness = "output-name";
             verdict.at = change.graphs[after].output();
             verdict.node = renamed->second;
-            verdict.reason = fmt::format("The output {} is now called {}, and callers ask for outputs by name.", renamed->first, renamed->second);
+            verdict.reason = fmt::format("The output {} is now called {}, and callers ask for outputs by name.",
+                                         renamed->first, renamed->second);
         }
         return isLast && !verdict.different() ? withWholeStage(std::move(verdict), run, judge, progress) : verdict;
     }

@@ -240,7 +240,9 @@ Comparison RewriteJudge::confirmed(const Attempt& local)
         Comparison there =
             explain(change_, all.excerpt, *all.outcome.sighting, focusOf(local.excerpt, local.outcome), &showsFocus);
         there.tried = alone.tried + "; then " + triedText(all.outcome, false, "the whole graph");
-        return (showsFocus || local.outcome.isFault()) && there.different() == alone.different() ? there : alone;
+        // A caveat of another kind comes from another rewrite, and only passes through this one.
+        const bool isOwn = local.outcome.isFault() || (showsFocus && there.caveat == alone.caveat);
+        return isOwn && there.different() == alone.different() ? there : alone;
     }
     const bool mayDrown =
         hasNarrowFloats(all.excerpt) && !(sighting.isGross && all.outcome.ranAll && all.outcome.largest.first == 0);

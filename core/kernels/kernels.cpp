@@ -168,6 +168,9 @@ void addNodesOfCalls(const Schedule& schedule, Fusion& fusion)
 void addGraph(const Schedule& schedule, const trace::State& lowered, const trace::State& fused, Fusion& fusion)
 {
     const Placement placement(schedule, lowered.graph, lowered.types);
+    std::unordered_map<std::string, std::size_t> homes;
+    for (const Kernel& kernel : fusion.kernels)
+        std::ranges::for_each(kernel.nodes, [&](const std::string& node) { ++homes[node]; });
     std::set<NodeId> taken;
     for (std::size_t index = 0; index < schedule.groups.size(); ++index) {
         Kernel& kernel = fusion.kernels[index];
@@ -193,6 +196,12 @@ void addGraph(const Schedule& schedule, const trace::State& lowered, const trace
         kernel.pseudocode = std::move(seen.pseudocode);
         if (kernel.nodes.empty())
             kernel.nodes = std::move(seen.nodes);
+        // What another kernel computes again for itself is not written for it.
+        const auto isRecomputed = [&](const std::string& typed) {
+            return homes[typed.substr(0, typed.find(": "))] > 1;
+        };
+        if (!std::ranges::all_of(seen.writes, isRecomputed))
+            std::erase_if(seen.writes, isRecomputed);
         if (kernel.reads.empty() && kernel.writes.empty())
             std::tie(kernel.reads, kernel.writes) = std::tie(seen.reads, seen.writes);
         if (!kernel.traffic)

@@ -1,4 +1,5 @@
 #include "core/analysis/types.h"
+#include "core/ir/dialect.h"
 #include "core/ir/names.h"
 #include "core/lint/rules.h"
 #include "core/ops/call.h"
@@ -6,7 +7,6 @@
 #include "core/ops/refusals.h"
 #include "core/ops/result_layout.h"
 #include "core/ops/strides.h"
-#include "core/ir/dialect.h"
 
 #include <fmt/core.h>
 

@@ -108,7 +108,8 @@ void parseName(std::string_view text, Signature& signature)
     }
     signature.name = name;
     static const auto spaces = pieces(
-        "torch F method script jit op math nn prim prims np onnx quantized_decomposed inductor torchvision hlo mlir", ' ');
+        "torch F method script jit op math nn prim prims np onnx quantized_decomposed inductor torchvision hlo mlir",
+        ' ');
     require(std::ranges::count(spaces, signature.space) > 0, text, "is in no known space");
     require(isName(name.substr(name.rfind(':') + 1)), text, "is no operator's name");
 }

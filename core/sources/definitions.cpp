@@ -76,8 +76,10 @@ try {
         if (node.form != Form::Subroutine || node.bodies.size() != 1 || !graph.output(node.bodies.front()))
             refuse("expected `subroutine OPERATOR(...) {`, a body that ends in `return`, and `}`");
         const BlockId body = node.bodies.front();
-        if (const std::size_t inputs = inputsOf(graph, body).size(); !node.arguments.empty() && inputs != node.operands.size())
-            refuse(fmt::format("{} has {} %-arguments, and its body {} inputs", node.op.view(), node.operands.size(), inputs));
+        if (const std::size_t inputs = inputsOf(graph, body).size();
+            !node.arguments.empty() && inputs != node.operands.size())
+            refuse(fmt::format("{} has {} %-arguments, and its body {} inputs", node.op.view(), node.operands.size(),
+                               inputs));
         if (graph.node(graph.output(body)).arguments.empty())
             refuse(fmt::format("the body of {} returns nothing", node.op.view()));
         for (const NodeId inner : allNodes(graph, body)) {
@@ -259,7 +261,8 @@ Graph define(const Graph& given, const std::string& definitions)
     GraphBuilder builder(graph);
     for (const NodeId id : allNodes(graph)) {
         const Node& call = graph.node(id);
-        for (auto [entry, end] = byOperator.equal_range(call.op.view()); entry != end && isDefinable(graph, id); ++entry) {
+        for (auto [entry, end] = byOperator.equal_range(call.op.view()); entry != end && isDefinable(graph, id);
+             ++entry) {
             const BlockId body = entry->second->bodies.front();
             if (const auto arguments = Fitter(graph, call).fit(*entry->second, inputsOf(library, body).size())) {
                 attachBody(builder, id, library, body, *arguments);

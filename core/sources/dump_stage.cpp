@@ -51,7 +51,8 @@ public:
             for (const NodeId id : merges.empty() ? std::vector<NodeId>() : step.consumed) {
                 const auto merge = before.contains(id) ? merges.find(nameOf(before, id)) : merges.end();
                 for (std::size_t index = 0; merge != merges.end() && index + 1 < merge->second->nodes.size(); ++index)
-                    step.details.push_back({fmt::format("Merge {}", index + 1), merge->second->nodes[index] + " into " + merge->first});
+                    step.details.push_back(
+                        {fmt::format("Merge {}", index + 1), merge->second->nodes[index] + " into " + merge->first});
             }
             bench.commit(std::move(step));
         };

@@ -4,10 +4,10 @@
 #include "core/base/process.h"
 #include "core/diff/difference.h"
 #include "core/formats/formats.h"
+#include "core/sources/definitions.h"
 #include "core/sources/stages.h"
 #include "core/sources/weights.h"
 #include "core/trace/saved_fields.h"
-#include "core/sources/definitions.h"
 
 #include <QFile>
 #include <QTemporaryDir>

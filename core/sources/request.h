@@ -30,8 +30,8 @@ struct Request {
     bool namesMayBeGone = false;              ///< Whether to pass over a declaration of a name that the graph lacks.
     JudgingOptions judging{};
     bool playsSchedule =
-        false; ///< Whether Inductor's lowering and merges follow the dumps, if no passes are asked for.
-    std::string fusionLog{};    ///< The text of XLA's, for a folder that has none beside it.
+        false;               ///< Whether Inductor's lowering and merges follow the dumps, if no passes are asked for.
+    std::string fusionLog{}; ///< The text of XLA's, for a folder that has none beside it.
 
     bool operator==(const Request&) const = default;
 };

@@ -33,9 +33,13 @@ std::vector<Series> xlaSeriesAmong(const std::vector<std::string>& files)
             continue;
         Module& module = modules[match.captured(1)];
         const bool isPass = match.hasCaptured(4);
-        const std::int64_t place = isPass ? match.captured(4).toLongLong() : match.hasCaptured(3) ? -1 : std::numeric_limits<std::int64_t>::max();
+        const std::int64_t place = isPass ? match.captured(4).toLongLong()
+            : match.hasCaptured(3)        ? -1
+                                          : std::numeric_limits<std::int64_t>::max();
         const QString name = isPass ? match.captured(6) : match.hasCaptured(3) ? match.captured(3) : match.captured(7);
-        const auto read = [path](const Progress& progress) { return formats::readPath(path, progress).graphs.front().graph; };
+        const auto read = [path](const Progress& progress) {
+            return formats::readPath(path, progress).graphs.front().graph;
+        };
         module.dumps[place] = {name.toStdString(), read, {}, match.captured(5).replace('_', ' ').toStdString()};
         module.title = match.captured(1).toStdString();
         std::error_code failure;
@@ -62,7 +66,8 @@ std::string fusionLogNear(const std::string& folder, const Progress& progress)
         std::error_code failure;
         for (fs::directory_iterator entry(place, failure), end; !failure && entry != end; entry.increment(failure)) {
             const std::string name = entry->path().filename().string();
-            if (name.starts_with("module_") || !likely.match(QString::fromStdString(name)).hasMatch() || !entry->is_regular_file(failure))
+            if (name.starts_with("module_") || !likely.match(QString::fromStdString(name)).hasMatch()
+                || !entry->is_regular_file(failure))
                 continue;
             try {
                 std::string text = readFile(entry->path().string());
@@ -84,7 +89,8 @@ void addFusionLog(Series& series, std::string_view text)
         if (dump.name != "fusion")
             continue;
         for (const formats::hlo::FusionLog::Refusal& refusal : log.refusals)
-            dump.remarks.push_back({refusal.guard, {refusal.producer, refusal.consumer}, refusal.producer, refusal.sentence});
+            dump.remarks.push_back(
+                {refusal.guard, {refusal.producer, refusal.consumer}, refusal.producer, refusal.sentence});
         for (const auto& [root, producers] : log.merges) {
             dump.remarks.push_back({std::string(mergeGuard), producers, root, {}});
             dump.remarks.back().nodes.push_back(root);

@@ -8,7 +8,8 @@ from pathlib import Path
 
 from judging import Decoder, measure
 
-HLO_LAYER = """  %d.{n} = f32[16,16]{{1,0}} dot(%h.{m}, %w), lhs_contracting_dims={{1}}, rhs_contracting_dims={{0}}{note}
+HLO_LAYER = """\
+  %d.{n} = f32[16,16]{{1,0}} dot(%h.{m}, %w), lhs_contracting_dims={{1}}, rhs_contracting_dims={{0}}{note}
   %t.{n} = f32[16,16]{{1,0}} tanh(%d.{n}){note}
   %h.{n} = f32[16,16]{{1,0}} add({operands}){note}
 """
@@ -82,7 +83,8 @@ def main(folder: Path) -> None:
     row("`kernels` on the decoder", fusing, f"{fusing[0] / measure(0, 'run', decoder)[0]:.1f} times `default`")
 
     for version in range(49):
-        written(folder / "xla" / f"module_0000.m.{version:04}.all.after_pass{version}.before_next.txt", hlo_module(version))
+        name = f"module_0000.m.{version:04}.all.after_pass{version}.before_next.txt"
+        written(folder / "xla" / name, hlo_module(version))
     packed = written(folder / "module.txt.gz", hlo_module(0))
     reading = measure(0, "convert", packed, "-o", folder / "back.hlo")
     row("Reading and writing 5,550 HLO instructions", reading, f"{reading[0] / gzip_time(packed):.0f} times `gzip -t`")

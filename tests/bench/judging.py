@@ -36,7 +36,8 @@ class Decoder:
     def normal(self, name: str, x: str) -> str:
         mean = self.call(f"{name}_mean", "mean.dim", self.call(f"{name}_square", "pow.Tensor_Scalar", x, 2), [-1], True)
         scale = self.call(f"{name}_scale", "rsqrt.default", self.call(f"{name}_safe", "add.Tensor", mean, 1e-5))
-        return self.call(name, "mul.Tensor", self.call(f"{name}_unit", "mul.Tensor", x, scale), self.weight(name, WIDTH))
+        unit = self.call(f"{name}_unit", "mul.Tensor", x, scale)
+        return self.call(name, "mul.Tensor", unit, self.weight(name, WIDTH))
 
     def heads(self, name: str, x: str, order: list[int]) -> str:
         split = self.call(f"{name}_split", "view.default", self.linear(name, x, WIDTH, WIDTH), [TOKENS, HEADS, -1])
@@ -44,9 +45,11 @@ class Decoder:
 
     def layer(self, x: str, n: str, fused: bool, activation: str) -> str:
         h = self.normal(f"norm{n}", x)
-        scores = self.call(f"qk{n}", "bmm.default", self.heads(f"q{n}", h, [1, 0, 2]), self.heads(f"k{n}", h, [1, 2, 0]))
+        scores = self.call(f"qk{n}", "bmm.default", self.heads(f"q{n}", h, [1, 0, 2]),
+                           self.heads(f"k{n}", h, [1, 2, 0]))
         scores = self.call(f"scaled{n}", *(("mul.Tensor", scores, 0.125) if fused else ("div.Tensor", scores, 8)))
-        scores = self.call(f"soft{n}", "_softmax.default", self.call(f"masked{n}", "add.Tensor", scores, "mask"), -1, False)
+        scores = self.call(f"masked{n}", "add.Tensor", scores, "mask")
+        scores = self.call(f"soft{n}", "_softmax.default", scores, -1, False)
         mixed = self.call(f"mixed{n}", "bmm.default", scores, self.heads(f"v{n}", h, [1, 0, 2]))
         mixed = self.call(f"joined{n}", "reshape.default", self.call(f"back{n}", "permute.default", mixed, [1, 0, 2]),
                           [TOKENS, WIDTH])

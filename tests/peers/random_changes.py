@@ -57,7 +57,8 @@ class Torch:
         f"{name}({{0}}, {{k}})" for name in "remainder.Scalar fmod.Scalar floor_divide.default mul.Tensor".split()] + [
         f"{name}({{0}}, [{{dim}}], bool({{flag}}))" for name in
         "sum.dim_IntList mean.dim amax.default amin.default logsumexp.default".split()] + [
-        f"{name}({{0}}, {{dim}})" for name in "softmax.int log_softmax.int cumsum.default unsqueeze.default".split()] + [
+        f"{name}({{0}}, {{dim}})"
+        for name in "softmax.int log_softmax.int cumsum.default unsqueeze.default".split()] + [
         "div.Tensor_mode({0}, {k}, rounding_mode='floor')", "div.Tensor_mode({0}, {k}, rounding_mode='trunc')",
         "gelu.default({0}, approximate='tanh')", "hardtanh.default({0}, {low}, {high})",
         "clamp.default({0}, {low}, {high})", "clamp_min.default({0}, {low})", "leaky_relu.default({0}, {small})",
@@ -112,7 +113,8 @@ class Onnx:
     templates = [f"{name}({{0}})" for name in (
         "Relu Sigmoid Tanh Exp Neg Abs Sin Cos Floor Ceil Round Sign Erf HardSwish Softplus Softsign Sqrt Reciprocal "
         "Identity Transpose Not Selu").split()] + [
-        f"{name}({{0}}, {{1}})" for name in "Add Sub Mul Max Min MatMul Greater GreaterOrEqual Equal And PRelu".split()] + [
+        f"{name}({{0}}, {{1}})"
+        for name in "Add Sub Mul Max Min MatMul Greater GreaterOrEqual Equal And PRelu".split()] + [
         f"{name}({{0}}, f({{c}}))" for name in "Add Sub Mul Div Greater GreaterOrEqual Less Max".split()] + [
         f"{name}({{0}}, i({{k}}))" for name in "Div Mod Mod<fmod=1> Mul Less".split()] + [
         f"Reduce{name}<keepdims={{flag}}>({{0}}, v({{dim}}))" for name in "Sum Mean Max Min L2 LogSumExp".split()] + [
@@ -122,7 +124,8 @@ class Onnx:
         "Where({0}, {1}, f({c}))", "CumSum<exclusive={flag}>({0}, i({dim}))", "CumSum<reverse={flag}>({0}, i({dim}))",
         "Slice({0}, v({at}), v(9223372036854775807), v({dim}), v({step}))", "Gather<axis={dim}>({0}, i({at}))",
         "Concat<axis={dim}>({0}, {1})", "Reshape({0}, v(-1 {step}))", "Unsqueeze({0}, v({dim}))",
-        "Trilu<upper={flag}>({0})", "Pad({0}, v(0 {flag} 0 {step}), f({c}))", 'Pad<mode="edge">({0}, v(0 {flag} 0 {step}))',
+        "Trilu<upper={flag}>({0})", "Pad({0}, v(0 {flag} 0 {step}), f({c}))",
+        'Pad<mode="edge">({0}, v(0 {flag} 0 {step}))',
         "Gemm<alpha={high}, transB={flag}>({0}, {1})", "Cast<to=7>({0})", "Cast<to=1>({0})"]
     equals = {
         "Relu({0})": "Max({0}, f(0))",
@@ -151,7 +154,8 @@ class Onnx:
                   for name, (dtype, shape) in program.inputs.items()]
         outputs = [onnx.helper.make_empty_tensor_value_info(name) for name in program.outputs]
         graph = onnx.helper.make_graph(nodes, "random", inputs, outputs, constants)
-        return onnx.helper.make_model(graph, ir_version=9, opset_imports=[onnx.helper.make_opsetid("", 18)]).SerializeToString()
+        opsets = [onnx.helper.make_opsetid("", 18)]
+        return onnx.helper.make_model(graph, ir_version=9, opset_imports=opsets).SerializeToString()
 
     @classmethod
     def run(cls, program, inputs, layouts=False):
@@ -210,7 +214,7 @@ def random_program(runtime, rng):
 
 
 def random_change(runtime, program, rng):
-    """The program with another operator, setting or operand in one node, and whether that is meant to change nothing."""
+    """The program with another operator, setting or operand in one node, and whether that should change nothing."""
     while True:
         at = rng.integers(len(program.nodes))
         node, kind = program.nodes[at], pick(rng, ["operator", "setting", "setting", "operand", "equal", "equal"])

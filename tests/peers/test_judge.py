@@ -45,7 +45,8 @@ def shown_on_ordinary_inputs(runtime, before, after, rng):
 
 def doubt_of_witness(runtime, before, after, folder, is_caveat):
     """Why the saved witness does not show a difference, or None if it does."""
-    inputs = {**ordinary_inputs(before, np.random.default_rng(0)), **{path.stem: np.load(path) for path in folder.glob("*.npy")}}
+    inputs = {**ordinary_inputs(before, np.random.default_rng(0)),
+              **{path.stem: np.load(path) for path in folder.glob("*.npy")}}
     sizes = {len(np.load(path)) for path in folder.glob("*.npy") if before.inputs.get(path.stem, "  ")[1][0] == "s0"}
     for name, spare in ordinary_inputs(before, np.random.default_rng(0), size=max(sizes, default=3)).items():
         if not (folder / f"{name}.npy").exists():
@@ -89,7 +90,8 @@ def outcome_of(fuselens, runtime, seed, folder):
     if caveats:
         fuselens("bisect", *paths, "--strict", "--witness", folder / "witness", exits=(1,))
         doubt = doubt_of_witness(runtime, before, after, folder / "witness", True)
-        return ("false caveat", f"{change}: {doubt}; the caveat: {caveats[0]['message']}") if doubt else ("caveat", None)
+        why = f"{change}: {doubt}; the caveat: {caveats[0]['message']}"
+        return ("false caveat", why) if doubt else ("caveat", None)
     return "same", None
 
 

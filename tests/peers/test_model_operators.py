@@ -141,7 +141,8 @@ def test_roi_align(fuselens, tmp_path, mode, ratio, aligned):
     if mode == "max":
         return
     rois = torch.cat([batch[:, None], boxes], 1)
-    require_torchvision_agreement(fuselens, tmp_path / "fx", f"roi_align.default(%x, %r, 0.75, 2, 3, {ratio}, {aligned})",
+    require_torchvision_agreement(fuselens, tmp_path / "fx",
+                                  f"roi_align.default(%x, %r, 0.75, 2, 3, {ratio}, {aligned})",
                                   {"x": image, "r": rois}, pooled)
     # The backward operator is the adjoint: <pool(x), g> = <x, backward(g)>.
     shares, folder = torch.randn_like(pooled), tmp_path / "fx"

@@ -11,7 +11,8 @@ from onnx import numpy_helper
 
 DATA = Path(__file__).resolve().parents[1] / "data/formats/onnx"
 OPERATORS = ("relu sigmoid tanh add mul sub div pow matmul softmax leaky_relu elu gelu cat permute flatten reshape sum "
-             "mean cast where gt neg sqrt exp unsqueeze squeeze clamp argmax constant input layer_norm max_pool2d").split()
+             "mean cast where gt neg sqrt exp unsqueeze squeeze clamp argmax constant input layer_norm "
+             "max_pool2d").split()
 ATTRIBUTES = ["alpha=1", "alpha=0.5", "beta=2", "axis=0", "axis=1.0", "axis=0.5", "transB=0", "perm=[1, 0]", "to=7",
               "to=11", "axes=1", "keepdims=0", "dim=1", "0.2", "strides=[2, 2]", "pads=[0, 0, 0, 0]"]
 MODEL = """<ir_version: 8, opset_import: ["" : {}]>

@@ -39,7 +39,8 @@ MODULES = {
                                     nn.LocalResponseNorm(2), nn.BatchNorm2d(4, affine=False)), IMAGE),
     "activations": (lambda: nn.Sequential(
         nn.ReLU6(), nn.PReLU(3), nn.GELU("tanh"), nn.Hardtanh(-float("inf"), 2), nn.Softplus(2), nn.ELU(0.5), nn.SiLU(),
-        nn.Threshold(0.6, 2), nn.Dropout(), nn.LeakyReLU(), nn.Identity(), nn.Tanh(), nn.LogSoftmax(1), nn.GLU()), ROWS),
+        nn.Threshold(0.6, 2), nn.Dropout(), nn.LeakyReLU(), nn.Identity(), nn.Tanh(), nn.LogSoftmax(1),
+        nn.GLU()), ROWS),
     "layout": (lambda: nn.Sequential(nn.ZeroPad2d(1), nn.ConstantPad2d(1, 2.0), nn.ReflectionPad2d(1),
                                      nn.PixelShuffle(2), nn.Unfold(2), nn.Flatten(), nn.Unflatten(1, (2, -1))), IMAGE),
     "pruned": (lambda: pruned(nn.Linear(4, 4), "weight", "bias"), ROWS),

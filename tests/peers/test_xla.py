@@ -70,7 +70,8 @@ def test_a_recording_is_sound_and_computes_what_jax_does(fuselens, tmp_path, see
 
 
 def test_a_reproducer_is_hlo_that_xla_parses(fuselens, tmp_path):
-    dump = recorder.record_jax(lambda x: jnp.tanh(x - x.sum(0)) @ x.T, numpy.ones((4, 6), "f4"), folder=tmp_path / "dump").folder
+    dump = tmp_path / "dump"
+    recorder.record_jax(lambda x: jnp.tanh(x - x.sum(0)) @ x.T, numpy.ones((4, 6), "f4"), folder=dump)
     (fused,) = dump.glob("*.after_fusion.*")
     fused.write_text(fused.read_text().replace(" subtract(", " add("))
     assert fuselens.json("bisect", dump, exits=(1,))["first_bad"]["pass"] == "fusion"

@@ -276,7 +276,8 @@ void AccuracyPanel::measureKept()
     keeping_.cancel();
     const std::vector<std::size_t> kept = view_->kept();
     if (kept.empty()) {
-        outcome_->setPassage({{tr("Tick “Keep in f32” to see what leaving a layer as it was would win back."), Ink::Muted}});
+        outcome_->setPassage(
+            {{tr("Tick “Keep in f32” to see what leaving a layer as it was would win back."), Ink::Muted}});
         return;
     }
     std::vector<std::string> names;
@@ -296,12 +297,12 @@ void AccuracyPanel::measureKept()
         [this, lead, hasReaders](const std::vector<accuracy::Loss>& outputs) {
             const std::vector<accuracy::Loss>& now = answer_->report.outputs;
             const bool gains = accuracy::noiseOf(outputs) < accuracy::noiseOf(now);
-            outcome_->setPassage({lead,
-                                  {QString("%1 → %2.").arg(decibelsOf(now), decibelsOf(outputs)),
-                                   gains ? Ink::Good : Ink::Warning, true},
-                                  {hasReaders ? tr(" What reads a result that overflows must stay in f32 too.  ") : "  ",
-                                   Ink::Muted},
-                                  Span::link(tr("Copy the list"), [this] { copyKept(); })});
+            outcome_->setPassage(
+                {lead,
+                 {QString("%1 → %2.").arg(decibelsOf(now), decibelsOf(outputs)), gains ? Ink::Good : Ink::Warning,
+                  true},
+                 {hasReaders ? tr(" What reads a result that overflows must stay in f32 too.  ") : "  ", Ink::Muted},
+                 Span::link(tr("Copy the list"), [this] { copyKept(); })});
         });
 }
 

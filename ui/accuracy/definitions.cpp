@@ -53,7 +53,8 @@ void DefinitionsDialog::refuse(const QString& reason)
 
 void DefinitionsDialog::load()
 try {
-    const QString path = QFileDialog::getOpenFileName(this, tr("Load definitions"), {}, tr("Definitions (*.flg);;All (*)"));
+    const QString path =
+        QFileDialog::getOpenFileName(this, tr("Load definitions"), {}, tr("Definitions (*.flg);;All (*)"));
     if (path.isEmpty())
         return;
     // This way Undo brings back what was there.
@@ -124,14 +125,16 @@ void Definitions::defineAsReplaced(NodeId node, std::size_t position)
 void Definitions::edit(const std::string& addition)
 {
     const Document& document = window_.document();
-    const std::string text = trace::withDefinition(document.pipeline().declarations.definitions, document.graph(), addition);
+    const std::string text =
+        trace::withDefinition(document.pipeline().declarations.definitions, document.graph(), addition);
     auto* dialog = new DefinitionsDialog(QString::fromStdString(text), &window_);
     dialog->setAttribute(Qt::WA_DeleteOnClose);
     connect(&document, &Document::opened, dialog, &QDialog::reject);
     connect(dialog, &QDialog::rejected, this, [this] { job_.cancel(); });
     connect(dialog, &DefinitionsDialog::submitted, this, [this, dialog] {
         // An empty text would leave the definitions as they are.
-        apply([written = trace::withDefinition(dialog->text().toStdString(), window_.document().graph(), {})] { return written; },
+        apply([written = trace::withDefinition(dialog->text().toStdString(), window_.document().graph(),
+                                               {})] { return written; },
               dialog);
     });
     dialog->open();

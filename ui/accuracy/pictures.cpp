@@ -33,7 +33,9 @@ Range spanOf(const accuracy::Distribution& distribution, bool zoomed)
     std::ranges::sort(elements);
     const std::size_t tail = zoomed ? elements.size() / 20 : 0;
     const Range span = elements.empty() ? Range() : Range{elements[tail], elements[elements.size() - 1 - tail]};
-    return span.least < span.greatest ? span : Range{span.least - 0.5 - std::abs(span.least), span.least + 0.5 + std::abs(span.least)};
+    return span.least < span.greatest
+        ? span
+        : Range{span.least - 0.5 - std::abs(span.least), span.least + 0.5 + std::abs(span.least)};
 }
 
 PlotSeries outlineOf(const QString& name, Role role, const std::vector<float>& elements, Range span)
@@ -46,7 +48,8 @@ PlotSeries outlineOf(const QString& name, Role role, const std::vector<float>& e
     }
     PlotSeries series{name, Shape::Stairs, role, {{span.least - width, noElements}}};
     for (int bin = 0; bin <= bins; ++bin)
-        series.points.push_back({span.least + bin * width, bin < bins ? std::max(counts[bin], noElements) : noElements});
+        series.points.push_back(
+            {span.least + bin * width, bin < bins ? std::max(counts[bin], noElements) : noElements});
     return series;
 }
 
@@ -107,7 +110,8 @@ Colouring colouringByLoss(const accuracy::Report& report)
     auto grades = std::make_shared<std::unordered_map<NodeId, int>>();
     for (const accuracy::Layer& layer : report.layers) {
         const double decibels = accuracy::decibelsOf(layer.cost);
-        const auto grade = std::ranges::count_if(std::array{60.0, 40.0, 25.0, 10.0}, [&](double limit) { return decibels < limit; });
+        const auto grade =
+            std::ranges::count_if(std::array{60.0, 40.0, 25.0, 10.0}, [&](double limit) { return decibels < limit; });
         for (const std::vector<NodeId>* nodes : {&layer.after, &layer.before}) {
             for (const NodeId node : *nodes) {
                 if (layer.cost > 0)

@@ -25,10 +25,9 @@ QString decibels(double figure)
 
 QTreeWidgetItem* rowOf(const accuracy::Layer& layer)
 {
-    auto* row = new QTreeWidgetItem(
-        {oneLine(layer.name), QString::number(layer.share * 100, 'f', 0) + "%",
-         (layer.isMeasured ? "" : "~") + decibels(accuracy::decibelsOf(layer.cost)),
-         layer.causes.empty() ? QString() : oneLine(nameOf(layer.causes.front().kind))});
+    auto* row = new QTreeWidgetItem({oneLine(layer.name), QString::number(layer.share * 100, 'f', 0) + "%",
+                                     (layer.isMeasured ? "" : "~") + decibels(accuracy::decibelsOf(layer.cost)),
+                                     layer.causes.empty() ? QString() : oneLine(nameOf(layer.causes.front().kind))});
     row->setToolTip(Name, plainTooltip(row->text(Name)));
     for (const Column column : {Share, Outputs})
         row->setTextAlignment(column, Qt::AlignRight | Qt::AlignVCenter);
@@ -60,7 +59,8 @@ ReportView::ReportView(QWidget* parent)
         ->addAction(tr("Keep this layer in f32"), Qt::Key_K, this,
                     [this] {
                         if (QTreeWidgetItem* row = table_->currentItem())
-                            row->setCheckState(Keep, row->checkState(Keep) == Qt::Checked ? Qt::Unchecked : Qt::Checked);
+                            row->setCheckState(Keep,
+                                               row->checkState(Keep) == Qt::Checked ? Qt::Unchecked : Qt::Checked);
                     })
         ->setShortcutContext(Qt::WidgetShortcut);
     curve_->setAccessibleName(tr("SQNR along the model"));
@@ -70,6 +70,7 @@ ReportView::ReportView(QWidget* parent)
     splitter->addWidget(table_);
     splitter->addWidget(curve_);
     splitter->addWidget(histogramPane());
+    table_->setMinimumWidth(46 * fontMetrics().averageCharWidth());
     splitter->setSizes({440, 270, 320});
     auto* inset = new QHBoxLayout;
     inset->setContentsMargins(10, 0, 10, 2);
@@ -156,7 +157,8 @@ void ReportView::showCurrent()
     for (const accuracy::Cause& cause : layer->causes)
         append(passage, "  ", {oneLine(cause.message)});
     if (layer->own.overflows == 0)
-        append(passage, "  ", {tr("On exact operands its result is: %1.").arg(decibels(layer->own.sqnr())), Ink::Muted});
+        append(passage, "  ",
+               {tr("On exact operands its result is: %1.").arg(decibels(layer->own.sqnr())), Ink::Muted});
     causes_->setPassage(std::move(passage));
 
     const std::array titles{tr("Weight"), tr("Input"), tr("Result")};
@@ -175,8 +177,8 @@ void ReportView::showHistogram()
 {
     const accuracy::Layer* layer = currentLayer();
     const int chosen = tensors_->currentIndex();
-    histogram_->setPlot(layer != nullptr && chosen >= 0 ? histogramPlot(layer->distributions[chosen], zoom_->isChecked())
-                                                        : Plot());
+    histogram_->setPlot(
+        layer != nullptr && chosen >= 0 ? histogramPlot(layer->distributions[chosen], zoom_->isChecked()) : Plot());
 }
 
 void ReportView::keep(QTreeWidgetItem* row)
@@ -185,7 +187,8 @@ void ReportView::keep(QTreeWidgetItem* row)
         return;
     if (row->checkState(Keep) == Qt::Checked) {
         const QScopedValueRollback following(following_, true);
-        for (const std::size_t place : withReaders(*report_, {static_cast<std::size_t>(table_->indexOfTopLevelItem(row))}))
+        for (const std::size_t place :
+             withReaders(*report_, {static_cast<std::size_t>(table_->indexOfTopLevelItem(row))}))
             table_->topLevelItem(static_cast<int>(place))->setCheckState(Keep, Qt::Checked);
     }
     emit keptChanged();

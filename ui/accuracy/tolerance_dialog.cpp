@@ -90,16 +90,17 @@ void ToleranceDialog::readFields()
     }
     accept_->setEnabled(wrong.isEmpty());
     if (!wrong.isEmpty()) {
-        note_->setPassage({{tr("'%1' should be a number that is not negative, such as 30 or 1e-3.").arg(wrong), Ink::Error}});
+        note_->setPassage(
+            {{tr("'%1' should be a number that is not negative, such as 30 or 1e-3.").arg(wrong), Ink::Error}});
         return;
     }
     tolerances_[chooser_->currentData().toString().toStdString()] = tolerance;
     const trace::Tolerance& effective = tolerance.isGiven() ? tolerance : tolerances_[""];
-    note_->setPassage({{effective.isGiven()
-                            ? tr("A loss is admitted if every output keeps to: %1.").arg(describe(effective))
-                            : tr("With no tolerance, any loss beyond rounding is a fault. Give one to a pass that is "
-                                 "lossy on purpose, so that a real fault after it is still found."),
-                        Ink::Muted}});
+    note_->setPassage(
+        {{effective.isGiven() ? tr("A loss is admitted if every output keeps to: %1.").arg(describe(effective))
+                              : tr("With no tolerance, any loss beyond rounding is a fault. Give one to a pass that is "
+                                   "lossy on purpose, so that a real fault after it is still found."),
+          Ink::Muted}});
 }
 
 void ToleranceDialog::applyTo(trace::JudgingOptions& judging) const

@@ -1,10 +1,10 @@
 #include "ui/kernels/install.h"
 
+#include "core/formats/hlo/fusion_log.h"
 #include "ui/inspector/inspector.h"
 #include "ui/kernels/frames_panel.h"
 #include "ui/kernels/kernel_section.h"
 #include "ui/window/main_window.h"
-#include "core/formats/hlo/fusion_log.h"
 
 #include <QDockWidget>
 
@@ -22,7 +22,8 @@ void installKernels(MainWindow& window)
 
     window.addOpener([&window, &document](const trace::Request& request, const Landing&) {
         trace::Request again = document.source().request;
-        if (!request.pasted || !formats::hlo::looksLikeFusionLog(*request.pasted) || !document.isOpen() || again.paths.empty())
+        if (!request.pasted || !formats::hlo::looksLikeFusionLog(*request.pasted) || !document.isOpen()
+            || again.paths.empty())
             return false;
         again.fusionLog = *request.pasted;
         window.open(again);

@@ -22,7 +22,8 @@ void noteWeight(const Model& model, eval::Execution& execution, NodeId node,
     for (const ValueId operand : model.graph().node(node).operands) {
         const Datum datum = model.isActivation(operand) ? Datum() : execution.get(operand);
         if (datum.isTensor() && datum.tensor().hasNumbers()
-            && datum.tensor().count().number() >= (largest.first ? largest.second.count().number() + 1 : fewestElements))
+            && datum.tensor().count().number()
+                >= (largest.first ? largest.second.count().number() + 1 : fewestElements))
             largest = {operand, datum.tensor()};
     }
     if (largest.first)
@@ -95,7 +96,8 @@ void Observer::executeOnExactOperands(eval::Execution& execution, NodeId node)
             overflowed = model.dtype();
     }
     // An operand that does not fit is the fault of the layer that made it, so this one computes in f32.
-    for (const ValueId operand : overflowed != DType::Unknown ? after_.graph().node(node).operands : std::vector<ValueId>()) {
+    for (const ValueId operand :
+         overflowed != DType::Unknown ? after_.graph().node(node).operands : std::vector<ValueId>()) {
         const Datum datum = execution.get(operand);
         if (datum.isTensor() && datum.tensor().dtype() == overflowed) {
             own.emplace(operand, datum);
@@ -144,7 +146,8 @@ void Observer::pairResults(eval::Execution& execution, NodeId node, Pairer& pair
             continue;
         }
         const Datum datum = execution.get(value);
-        const std::optional<Grid> grid = datum.isTensor() ? gridOf(execution, node, datum.tensor().dtype()) : std::nullopt;
+        const std::optional<Grid> grid =
+            datum.isTensor() ? gridOf(execution, node, datum.tensor().dtype()) : std::nullopt;
         if (grid)
             grids_.emplace(value, *grid);
         const std::optional<Array> reals = realsOf(datum, grid);

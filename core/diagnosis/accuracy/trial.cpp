@@ -13,8 +13,7 @@ namespace fuselens::accuracy {
 using ops::Array;
 
 Trial::Trial(const Model& before, const Model& after, const eval::Inputs& inputs, Pace& pace)
-    : before_(before), after_(after), inputs_(inputs), pace_(pace),
-      feed_(inputs, before.graph(), nullptr, {})
+    : before_(before), after_(after), inputs_(inputs), pace_(pace), feed_(inputs, before.graph(), nullptr, {})
 {
 }
 
@@ -96,8 +95,8 @@ Array Trial::computeBefore(const std::vector<NodeId>& nodes, const std::map<Valu
 void accumulate(std::vector<Loss>& losses, const ops::Arrays& expected, const ops::Arrays& actual)
 {
     if (expected.size() != actual.size())
-        throw Error(fmt::format("the first graph has {} and the second {}", counted(expected.size(), "output"),
-                                actual.size()));
+        throw Error(
+            fmt::format("the first graph has {} and the second {}", counted(expected.size(), "output"), actual.size()));
     losses.resize(expected.size());
     for (std::size_t i = 0; i < expected.size(); ++i) {
         if (expected[i].dims() != actual[i].dims())

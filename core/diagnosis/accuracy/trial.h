@@ -25,7 +25,6 @@ class Trial {
 public:
     /// Must execute the node.
     using Step = std::function<void(eval::Execution& execution, NodeId node)>;
-    
 
     Trial(const Model& before, const Model& after, const eval::Inputs& inputs, Pace& pace);
 

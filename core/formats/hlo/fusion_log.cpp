@@ -22,9 +22,12 @@ std::string nameAfter(std::string_view line, std::string_view opening)
 std::pair<std::string_view, std::string_view> explained(std::string_view reason)
 {
     if (contains(reason, "expensive"))
-        return {"costly-recompute", "It has other readers, so it would have to be computed again, and it is not cheap."};
+        return {"costly-recompute",
+                "It has other readers, so it would have to be computed again, and it is not cheap."};
     if (contains(reason, "not profitable"))
-        return {"not-profitable", "The consumer would compute it more often than once for each element, or the backend keeps such a pair apart."};
+        return {"not-profitable",
+                "The consumer would compute it more often than once for each element, or the backend keeps such a pair "
+                "apart."};
     if (contains(reason, "large") || contains(reason, "too many"))
         return {"too-large", "The fusion would grow past one of the backend's limits."};
     return {"other", ""};
@@ -45,9 +48,14 @@ FusionLog::FusionLog(std::string_view text)
             merges[consumer].push_back(nameAfter(line, "%"));
         } else if (line.starts_with("created new fusion: ")) {
             roots[nameAfter(line, "%")] = consumer;
-        } else if (const bool rejects = line.starts_with("Fusion rejected: "); rejects || line.starts_with("Not fusing %")) {
-            Refusal refusal{nameAfter(line, rejects ? "producer '" : "%"), rootOf(nameAfter(line, rejects ? "into '" : "into |%")), {}, {}};
-            const std::string_view reason = rejects ? before(after(line, "' is "), " into '") : trimmed(before(after(line, "| as "), ";"));
+        } else if (const bool rejects = line.starts_with("Fusion rejected: ");
+                   rejects || line.starts_with("Not fusing %")) {
+            Refusal refusal{nameAfter(line, rejects ? "producer '" : "%"),
+                            rootOf(nameAfter(line, rejects ? "into '" : "into |%")),
+                            {},
+                            {}};
+            const std::string_view reason =
+                rejects ? before(after(line, "' is "), " into '") : trimmed(before(after(line, "| as "), ";"));
             const auto [guard, meaning] = explained(reason);
             refusal.guard = guard;
             refusal.sentence = fmt::format("XLA did not fuse {} into {}: “{}”. {}", refusal.producer, refusal.consumer,

@@ -8,8 +8,8 @@
 /// XLA's HLO text.
 ///
 /// An instruction is a node with one result, which may be a tuple. Each caller has a copy of the computations that it
-/// calls, under their names. Attributes that bear on values are arguments, and so are the parts of the result's type that
-/// an opcode such as `reshape` depends on. The other attributes are kept as text.
+/// calls, under their names. Attributes that bear on values are arguments, and so are the parts of the result's type
+/// that an opcode such as `reshape` depends on. The other attributes are kept as text.
 namespace fuselens::formats::hlo {
 
 void read(TextDump& dump);

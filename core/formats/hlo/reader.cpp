@@ -5,22 +5,25 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <unordered_map>
 #include <deque>
+#include <unordered_map>
 
 namespace fuselens::formats::hlo {
 
 namespace {
 
 /// Attributes that name computations, in the order of a node's bodies.
-constexpr auto calleeKeys = std::to_array<std::string_view>({"condition", "body", "select", "scatter", "true_computation", "false_computation",
-                                                             "branch_computations", "calls", "to_apply", "called_computations"});
+constexpr auto calleeKeys =
+    std::to_array<std::string_view>({"condition", "body", "select", "scatter", "true_computation", "false_computation",
+                                     "branch_computations", "calls", "to_apply", "called_computations"});
 
 bool changesNoValue(std::string_view opcode, std::string_view key)
 {
-    return isOneOf(key, "metadata sharding frontend_attributes statistics control-predecessors kind origin original_value "
-                        "operand_precision indices_are_sorted unique_indices is_stable channel_id parameter_replication "
-                        "output_to_operand_aliasing operand_layout_constraints api_version schedule result_accuracy is_composite")
+    return isOneOf(key,
+                   "metadata sharding frontend_attributes statistics control-predecessors kind origin original_value "
+                   "operand_precision indices_are_sorted unique_indices is_stable channel_id parameter_replication "
+                   "output_to_operand_aliasing operand_layout_constraints api_version schedule result_accuracy "
+                   "is_composite")
         || (key == "backend_config" && opcode != "custom-call");
 }
 
@@ -61,14 +64,16 @@ public:
             while (seesComputation())
                 readComputation();
         } catch (const SyntaxError&) {
-            if (computations_.empty() || contains(scanner_.rest(), "\n}") || (contains(scanner_.rest(), "ROOT ") && contains(after(scanner_.rest(), "\n"), "}")))
+            if (computations_.empty() || contains(scanner_.rest(), "\n}")
+                || (contains(scanner_.rest(), "ROOT ") && contains(after(scanner_.rest(), "\n"), "}")))
                 throw;
         }
         if (computations_.empty())
             scanner_.fail("a computation");
         Computation& entry = computations_[entry_.value_or(computations_.size() - 1)];
         if (!entry.isWhole)
-            setArgument(info.declared, cutShortKey, Attribute::text(fmt::format("The module is cut short, in {}.", entry.name)));
+            setArgument(info.declared, cutShortKey,
+                        Attribute::text(fmt::format("The module is cut short, in {}.", entry.name)));
         builder_.update(Graph::root, blockOf(entry, false));
         build(entry, Graph::root, 0);
         keepUncalled();
@@ -86,7 +91,8 @@ private:
             return true;
         ahead.eat("%");
         const std::string_view name = ahead.name(".-");
-        return !name.empty() && name != "HloModule" && (ahead.sees("{") || (ahead.sees("(") && contains(ahead.line(), "->")));
+        return !name.empty() && name != "HloModule"
+            && (ahead.sees("{") || (ahead.sees("(") && contains(ahead.line(), "->")));
     }
 
     std::vector<std::pair<std::string_view, std::string_view>> readAttributes()
@@ -191,14 +197,16 @@ private:
         }
         const ValueId root = order.empty() ? ValueId() : order[computation.root.value_or(order.size() - 1)].second;
         std::ranges::stable_sort(order, {}, [](const auto& each) {
-            return each.first->opcode == "parameter" ? parseInteger(each.first->literal).value_or(0) : std::numeric_limits<std::int64_t>::max();
+            return each.first->opcode == "parameter" ? parseInteger(each.first->literal).value_or(0)
+                                                     : std::numeric_limits<std::int64_t>::max();
         });
         for (const auto& [instruction, result] : order) {
             dump_.report(scanner_);
             Node node{.op = Symbol(instruction->opcode), .results = {result}};
             for (const std::string_view name : instruction->operands) {
                 const auto [operand, isMissing] = values.try_emplace(name);
-                node.addPositional(isMissing ? operand->second = builder_.addValue({std::string(name)}) : operand->second);
+                node.addPositional(isMissing ? operand->second = builder_.addValue({std::string(name)})
+                                             : operand->second);
             }
             addAttributes(*instruction, node, depth);
             addKind(*instruction, node);
@@ -218,7 +226,8 @@ private:
         for (const auto& [key, text] : instruction.attributes) {
             if (key == "metadata")
                 places_.place(text, node);
-            if (key == "backend_config" && instruction.opcode == "while" && contains(text, "\"known_trip_count\":{\"n\":\""))
+            if (key == "backend_config" && instruction.opcode == "while"
+                && contains(text, "\"known_trip_count\":{\"n\":\""))
                 setArgument(node.arguments, "known_trip_count", attributeOf(before(after(text, "{\"n\":\""), "\"")));
             if (changesNoValue(instruction.opcode, key))
                 kept.append(", ").append(key).append("=").append(text);
@@ -226,7 +235,8 @@ private:
                 node.arguments.push_back({Symbol(key), attributeOf(text)});
         }
         for (const std::string_view key : calleeKeys) {
-            const auto given = std::ranges::find(instruction.attributes, key, [](const auto& each) { return each.first; });
+            const auto given =
+                std::ranges::find(instruction.attributes, key, [](const auto& each) { return each.first; });
             if (given == instruction.attributes.end())
                 continue;
             const std::string_view text = given->second;
@@ -260,14 +270,17 @@ private:
         } else if (opcode == "constant") {
             const std::optional<Tensor> value = literalOf(instruction.literal, type);
             // What cannot be held as a tensor stays a call that nothing is known of.
-            node.kind = value && (value->hasData() || contains(instruction.literal, "...")) ? NodeKind::Constant : NodeKind::Call;
+            node.kind = value && (value->hasData() || contains(instruction.literal, "...")) ? NodeKind::Constant
+                                                                                            : NodeKind::Call;
             setArgument(node.arguments, node.kind == NodeKind::Constant ? "value" : literalKey,
-                        node.kind == NodeKind::Constant ? Attribute::tensor(*value) : Attribute::word(instruction.literal));
+                        node.kind == NodeKind::Constant ? Attribute::tensor(*value)
+                                                        : Attribute::word(instruction.literal));
         } else if (node.bodies.size() == 1 && (opcode == "fusion" || opcode == "call")) {
             node.form = opcode == "fusion" ? Form::Group : Form::Subroutine;
         } else if (opcode == "custom-call" && type.elements.size() == 2 && type.elements[0].staticShape()
                    && findArgument(node.arguments, "custom_call_target") != nullptr
-                   && findArgument(node.arguments, "custom_call_target")->asText() == "TopK" && !type.elements[0].shape->empty()) {
+                   && findArgument(node.arguments, "custom_call_target")->asText() == "TopK"
+                   && !type.elements[0].shape->empty()) {
             setArgument(node.arguments, "k", Attribute::integer(type.elements[0].staticShape()->back()));
         } else if (isImplied(opcode, "shape") || isImplied(opcode, "dtype")) {
             // An extent that is only bounded, or a dtype that is not known, leaves the call unknown and not wrong.
@@ -275,7 +288,8 @@ private:
                 setArgument(node.arguments, literalKey, Attribute::word(type.spelling.view()));
             imply("shape", type.staticShape());
             imply("layout", layoutOf(type));
-            imply("operand_layout", node.operands.empty() ? std::nullopt : layoutOf(builder_.graph().value(node.operands[0]).type));
+            imply("operand_layout",
+                  node.operands.empty() ? std::nullopt : layoutOf(builder_.graph().value(node.operands[0]).type));
             if (isImplied(opcode, "dtype"))
                 setArgument(node.arguments, "dtype", Attribute::word(infoOf(type.dtype).torchName));
         }
@@ -288,7 +302,8 @@ private:
             if (computation->isCalled)
                 continue;
             const Graph& graph = builder_.graph();
-            Node holder{.kind = NodeKind::Parameter, .op = Symbol(computation->name),
+            Node holder{.kind = NodeKind::Parameter,
+                        .op = Symbol(computation->name),
                         .results = {builder_.addValue({fmt::format("uncalled.{}", computation->name)})},
                         .bodies = {copyOf(*computation, 0)}};
             builder_.insert(std::move(holder), graph.output() ? graph.before(graph.output()) : graph.end());

@@ -1,10 +1,10 @@
 #include "core/formats/hlo/syntax.h"
 
+#include "core/base/error.h"
 #include "core/formats/text/literal_writer.h"
 #include "core/ops/array/array.h"
 #include "core/ops/array/context.h"
 #include "core/ops/cells.h"
-#include "core/base/error.h"
 
 #include <fmt/format.h>
 
@@ -16,12 +16,27 @@ namespace fuselens::formats::hlo {
 
 namespace {
 
-constexpr std::pair<std::string_view, DType> dtypeNames[] = {
-    {"pred", DType::Bool}, {"s4", DType::I4},   {"s8", DType::I8},     {"s16", DType::I16}, {"s32", DType::I32},
-    {"s64", DType::I64},   {"u4", DType::U4},   {"u8", DType::U8},     {"u16", DType::U16}, {"u32", DType::U32},
-    {"u64", DType::U64},   {"f16", DType::F16}, {"bf16", DType::BF16}, {"f32", DType::F32}, {"f64", DType::F64},
-    {"c64", DType::C64},   {"c128", DType::C128}, {"f8e4m3fn", DType::F8E4M3FN}, {"f8e4m3fnuz", DType::F8E4M3FNUZ},
-    {"f8e5m2", DType::F8E5M2}, {"f8e5m2fnuz", DType::F8E5M2FNUZ}};
+constexpr std::pair<std::string_view, DType> dtypeNames[] = {{"pred", DType::Bool},
+                                                             {"s4", DType::I4},
+                                                             {"s8", DType::I8},
+                                                             {"s16", DType::I16},
+                                                             {"s32", DType::I32},
+                                                             {"s64", DType::I64},
+                                                             {"u4", DType::U4},
+                                                             {"u8", DType::U8},
+                                                             {"u16", DType::U16},
+                                                             {"u32", DType::U32},
+                                                             {"u64", DType::U64},
+                                                             {"f16", DType::F16},
+                                                             {"bf16", DType::BF16},
+                                                             {"f32", DType::F32},
+                                                             {"f64", DType::F64},
+                                                             {"c64", DType::C64},
+                                                             {"c128", DType::C128},
+                                                             {"f8e4m3fn", DType::F8E4M3FN},
+                                                             {"f8e4m3fnuz", DType::F8E4M3FNUZ},
+                                                             {"f8e5m2", DType::F8E5M2},
+                                                             {"f8e5m2fnuz", DType::F8E5M2FNUZ}};
 
 /// Steps over one bracketed piece or string, or else one character.
 void skipPiece(Scanner& scanner)
@@ -60,12 +75,14 @@ Type readType(Scanner& scanner, std::size_t depth)
     }
     const std::string_view name = scanner.expectName("a type");
     const auto* const known = std::ranges::find(dtypeNames, name, [](const auto& entry) { return entry.first; });
-    type = name == "token" || name == "opaque" ? Type::other({})
-                                               : Type::tensor(known != std::end(dtypeNames) ? known->second : DType::Unknown, Shape());
+    type = name == "token" || name == "opaque"
+        ? Type::other({})
+        : Type::tensor(known != std::end(dtypeNames) ? known->second : DType::Unknown, Shape());
     scanner.expect("[");
     for (const std::string_view extent : splitItems(scanner.balanced("", ""))) {
         if (type.shape)
-            type.shape->emplace_back(parseInteger(extent.substr(contains(extent, "*/") ? extent.rfind('/') + 1 : 0)).value_or(-1));
+            type.shape->emplace_back(
+                parseInteger(extent.substr(contains(extent, "*/") ? extent.rfind('/') + 1 : 0)).value_or(-1));
     }
     scanner.expect("]");
     if (scanner.rest().starts_with('{'))
@@ -74,7 +91,8 @@ Type readType(Scanner& scanner, std::size_t depth)
     return type;
 }
 
-void appendElements(std::string& text, const Tensor::Extents& shape, std::size_t axis, const std::vector<std::string>& elements, std::size_t& next)
+void appendElements(std::string& text, const Tensor::Extents& shape, std::size_t axis,
+                    const std::vector<std::string>& elements, std::size_t& next)
 {
     if (axis == shape.size()) {
         text += elements.at(next++);
@@ -199,7 +217,8 @@ std::string attributeText(const Attribute& attribute)
     std::string items;
     for (const Argument& item : attribute.items())
         appendItem(items, attributeText(item.value), ",");
-    return attribute.isSequence() ? "{" + items + "}" : oneLine(attribute.asText() ? *attribute.asText() : toString(attribute));
+    return attribute.isSequence() ? "{" + items + "}"
+                                  : oneLine(attribute.asText() ? *attribute.asText() : toString(attribute));
 }
 
 std::optional<Tensor> literalOf(std::string_view text, const Type& type)
@@ -223,7 +242,9 @@ std::optional<Tensor> literalOf(std::string_view text, const Type& type)
         if (word == "true" || word == "false")
             integers.push_back(word == "true" ? 1 : 0);
         else if (isFloat(type.dtype) && (digits == "nan" || digits == "inf" || parseReal(word)))
-            reals.push_back(digits == "nan" ? std::copysign(std::nan(""), sign) : digits == "inf" ? sign * HUGE_VAL : *parseReal(word));
+            reals.push_back(digits == "nan"       ? std::copysign(std::nan(""), sign)
+                                : digits == "inf" ? sign * HUGE_VAL
+                                                  : *parseReal(word));
         else if (!digits.empty() && std::from_chars(digits.begin(), digits.end(), magnitude).ptr == digits.end())
             integers.push_back(static_cast<std::int64_t>(sign < 0 ? -magnitude : magnitude));
         else
@@ -233,7 +254,8 @@ std::optional<Tensor> literalOf(std::string_view text, const Type& type)
         return std::nullopt;
     const ops::Context evaluation = ops::plainEvaluation();
     const ops::Dims dims = ops::dimsOf(*shape);
-    return (isFloat(type.dtype) ? ops::Array::of(type.dtype, dims, reals) : ops::Array::of(type.dtype, dims, integers)).toTensor();
+    return (isFloat(type.dtype) ? ops::Array::of(type.dtype, dims, reals) : ops::Array::of(type.dtype, dims, integers))
+        .toTensor();
 }
 
 std::string literalText(const Tensor& tensor)
@@ -244,7 +266,8 @@ std::string literalText(const Tensor& tensor)
     const ops::Array array = ops::Array::from(tensor);
     std::vector<std::string> elements;
     for (const double real : isFloat(tensor.dtype()) ? array.reals() : ops::Reals())
-        elements.push_back(tensor.dtype() == DType::F64 ? fmt::format("{}", real) : fmt::format("{}", static_cast<float>(real)));
+        elements.push_back(tensor.dtype() == DType::F64 ? fmt::format("{}", real)
+                                                        : fmt::format("{}", static_cast<float>(real)));
     for (const std::int64_t integer : isFloat(tensor.dtype()) ? ops::Ints() : array.integers()) {
         elements.push_back(tensor.dtype() == DType::Bool      ? (integer != 0 ? "true" : "false")
                                : tensor.dtype() == DType::U64 ? std::to_string(static_cast<std::uint64_t>(integer))

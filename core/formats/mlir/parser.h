@@ -8,18 +8,12 @@
 /// The shape of MLIR text, which takes next to no knowledge of dialects. The parsers throw SyntaxError.
 namespace fuselens::formats::mlir {
 
-struct Operation;
+struct BasicBlock;
 
 struct Parameter {
     std::string name;
     std::string type{}; ///< Empty if it is not printed.
     std::string location{};
-};
-
-struct BasicBlock {
-    std::string label{}; ///< "^bb1"; empty if it has no heading.
-    std::vector<Parameter> parameters{};
-    std::vector<Operation> operations{};
 };
 
 using Region = std::vector<BasicBlock>;
@@ -35,6 +29,12 @@ struct Operation {
     std::vector<Parameter> parameters; ///< Those of its regions that the text itself defines.
     std::vector<Region> regions;
     std::string location; ///< "loc(#loc4)"
+};
+
+struct BasicBlock {
+    std::string label{}; ///< "^bb1"; empty if it has no heading.
+    std::vector<Parameter> parameters{};
+    std::vector<Operation> operations{};
 };
 
 struct Module {

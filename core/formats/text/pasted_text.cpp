@@ -115,8 +115,9 @@ std::string plainText(std::string bytes)
 
 void blankLinePrefixes(std::string& text)
 {
-    static constexpr auto openings = std::to_array<std::string_view>(
-        {"def forward(", "graph():", "graph(%", "opcode  ", "%0 = ", "flg 1 ", "HloModule ", "ir_version", "graph(\n", "  return %"});
+    static constexpr auto openings =
+        std::to_array<std::string_view>({"def forward(", "graph():", "graph(%", "opcode  ", "%0 = ", "flg 1 ",
+                                         "HloModule ", "ir_version", "graph(\n", "  return %"});
     for (const std::string_view opening : openings) {
         std::size_t at = 0;
         while (const void* found = memmem(text.data() + at, text.size() - at, opening.data(), opening.size()))

@@ -1,10 +1,10 @@
 // Branches, loops and the other operators that run nested graphs.
+#include "core/base/error.h"
 #include "core/ir/dialect.h"
 #include "core/ir/traversal.h"
 #include "core/ops/array/checked.h"
 #include "core/ops/autocast.h"
 #include "core/ops/operators/rules.h"
-#include "core/base/error.h"
 
 #include <set>
 
@@ -193,7 +193,8 @@ Datum whileLoop(const Args& args)
 /// XLA's, whose first body is the condition.
 Datum carryingLoop(const Args& args)
 {
-    const BlockId condition = itemAt(args.call().node().bodies, 0, "condition"), body = itemAt(args.call().node().bodies, 1, "body");
+    const BlockId condition = itemAt(args.call().node().bodies, 0, "condition"),
+                  body = itemAt(args.call().node().bodies, 1, "body");
     Data carried = args["operands"].items();
     if (!context().evaluating()) {
         for (Datum& value : carried)
@@ -211,7 +212,8 @@ Datum carryingLoop(const Args& args)
     const std::size_t most = mostCalls / allNodes(args.call().graph(), body).size();
     for (std::size_t turn = 0; itemAt(args.machine().run(condition, carried), 0, "result").truth(); ++turn) {
         if (turn > std::max<std::size_t>(most, args.given("known_trip_count") ? args.integer("known_trip_count") : 0))
-            throw Unevaluable(fmt::format("the loop was stopped after {} turns; it may never end on these inputs", turn));
+            throw Unevaluable(
+                fmt::format("the loop was stopped after {} turns; it may never end on these inputs", turn));
         carried = args.machine().run(body, std::move(carried));
     }
     return Datum::results(std::move(carried));
@@ -230,7 +232,8 @@ Datum switchBranch(const Args& args)
     if (context().evaluating()) {
         const Array choice = args.tensor("condition");
         const std::int64_t number = itemAt(choice.integers(), 0, "element");
-        return run(std::min(static_cast<std::size_t>(choice.dtype() == DType::Bool ? 1 - number : number), bodies.size() - 1));
+        return run(
+            std::min(static_cast<std::size_t>(choice.dtype() == DType::Bool ? 1 - number : number), bodies.size() - 1));
     }
     Datum result = run(0);
     for (std::size_t index = 1; index < bodies.size(); ++index) {
@@ -342,11 +345,15 @@ void enterControl(Table& table)
     const auto add = [&](const char* name, Trait traits, const char* signatures, Rule rule) {
         return table.add(name, Family::Control, ControlFlow | traits, signatures, rule);
     };
-    add("cond", Container, "cond(pred>condition, true_fn, false_fn, operands=[])", [](const Args& args) {
-        return branch(args, args["true_fn"].block(), args["false_fn"].block(), args["operands"].items());
-    }).also("prim:If|onnx:If(condition)", [](const Args& args) {
-        return branch(args, bodyNamed(args, "then_branch", 0), bodyNamed(args, "else_branch", 1), {});
-    }).also("hlo:conditional(condition, **operands)", switchBranch);
+    add("cond", Container, "cond(pred>condition, true_fn, false_fn, operands=[])",
+        [](const Args& args) {
+            return branch(args, args["true_fn"].block(), args["false_fn"].block(), args["operands"].items());
+        })
+        .also("prim:If|onnx:If(condition)",
+              [](const Args& args) {
+                  return branch(args, bodyNamed(args, "then_branch", 0), bodyNamed(args, "else_branch", 1), {});
+              })
+        .also("hlo:conditional(condition, **operands)", switchBranch);
     add("loop", Plain, "prim:Loop(trips, condition, **carried); onnx:Loop(trips=None, condition=None, **carried)",
         countedLoop);
     add("scan", Plain,
@@ -355,7 +362,8 @@ void enterControl(Table& table)
         scanLoop)
         .also("scan(combine_fn, init, xs, additional_inputs=[])", torchScan);
     add("associative_scan", Plain, "associative_scan(combine_fn, xs, additional_inputs=[])", associativeScan);
-    add("while_loop", Container, "while_loop(cond_fn, body_fn, carried_inputs, additional_inputs=[])", whileLoop).also("hlo:while(**operands / known_trip_count=None)", carryingLoop);
+    add("while_loop", Container, "while_loop(cond_fn, body_fn, carried_inputs, additional_inputs=[])", whileLoop)
+        .also("hlo:while(**operands / known_trip_count=None)", carryingLoop);
     add("map", Plain, "map_impl(function, xs, operands)", mapLoop);
     add("wrap", Container,
         "wrap(function, **operands); wrap_with_set_grad_enabled(enabled, function, **operands);"

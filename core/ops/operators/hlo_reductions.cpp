@@ -36,7 +36,8 @@ Array forProduct(const Array& operand, const Array& other, DType result)
 Datum dot(const Args& args)
 {
     const DType dtype = args.dtype("dtype", args.input().dtype());
-    const Array a = forProduct(args.input(), args.tensor("other"), dtype), b = forProduct(args.tensor("other"), args.input(), dtype);
+    const Array a = forProduct(args.input(), args.tensor("other"), dtype),
+                b = forProduct(args.tensor("other"), args.input(), dtype);
     const Ints batchA = args.integers("lhs_batch_dims"), batchB = args.integers("rhs_batch_dims");
     const Ints sumA = args.integers("lhs_contracting_dims"), sumB = args.integers("rhs_contracting_dims");
     hlo::requireAxes(joined(batchA, sumA), a.dims().size(), "its left side");
@@ -74,8 +75,10 @@ Datum convolution(const Args& args)
         conventionFault(fmt::format("{} are no labels of dimensions", labels));
     const DType dtype = args.dtype("dtype", args.input().dtype());
     const int rank = args.input().rank();
-    Array input = permute(forProduct(args.input(), args.tensor("weight"), dtype), orderOf(labels.substr(0, bar), 'b', 'f', rank));
-    Array weight = permute(forProduct(args.tensor("weight"), args.input(), dtype), orderOf(labels.substr(bar + 1, arrow - bar - 1), 'o', 'i', rank));
+    Array input =
+        permute(forProduct(args.input(), args.tensor("weight"), dtype), orderOf(labels.substr(0, bar), 'b', 'f', rank));
+    Array weight = permute(forProduct(args.tensor("weight"), args.input(), dtype),
+                           orderOf(labels.substr(bar + 1, arrow - bar - 1), 'o', 'i', rank));
     const hlo::WindowSpec spec(args.text("window"), rank - 2);
     Ints interior = joined({1, 1}, spec.baseDilation);
     for (std::int64_t& amount : interior)
@@ -89,10 +92,12 @@ Datum convolution(const Args& args)
         input = flatten(transpose(unflatten(input, 0, {batchGroups, -1}), 0, 1), 1, 2);
         groups = batchGroups;
     }
-    Window window{Dims(weight.dims().begin() + 2, weight.dims().end()), spec.stride, spec.dilation, Dims(rank - 2, 0), Dims(rank - 2, 0)};
+    Window window{Dims(weight.dims().begin() + 2, weight.dims().end()), spec.stride, spec.dilation, Dims(rank - 2, 0),
+                  Dims(rank - 2, 0)};
     const Array result = rank > 2
         ? convolve(input, weight, std::nullopt, window, groups)
-        : select(convolve(unsqueeze(input, 2), unsqueeze(weight, 2), std::nullopt, {{1}, {1}, {1}, {0}, {0}}, groups), 2, 0);
+        : select(convolve(unsqueeze(input, 2), unsqueeze(weight, 2), std::nullopt, {{1}, {1}, {1}, {0}, {0}}, groups),
+                 2, 0);
     const Ints places = orderOf(labels.substr(arrow + 2), 'b', 'f', rank);
     Ints order(rank);
     for (int axis = 0; axis < rank; ++axis)
@@ -150,7 +155,9 @@ Datum reduceAlong(const Args& args, Arrays arrays, const Arrays& initial, const 
         const Arrays halved = hlo::applyBody(args, 0, operands);
         for (std::size_t index = 0; index < arrays.size(); ++index) {
             const Array& half = itemAt(halved, index, "result");
-            arrays[index] = left % 2 == 0 ? half : concatenate({half, cast(narrow(arrays[index], last, left - 1, 1), half.dtype())}, last);
+            arrays[index] = left % 2 == 0
+                ? half
+                : concatenate({half, cast(narrow(arrays[index], last, left - 1, 1), half.dtype())}, last);
         }
     }
     for (const Array& array : arrays)
@@ -171,10 +178,12 @@ Array windowsFor(const Array& array, const hlo::WindowSpec& spec, const Array& f
     Ints interior = spec.baseDilation;
     for (std::int64_t& amount : interior)
         --amount;
-    const Array input = hlo::dilatedAndPadded(filler.hasNumbers() ? array : array.withoutCells(), spec.low, spec.high, interior, filler);
+    const Array input = hlo::dilatedAndPadded(filler.hasNumbers() ? array : array.withoutCells(), spec.low, spec.high,
+                                              interior, filler);
     Dims dims;
     for (int axis = 0; axis < input.rank(); ++axis)
-        dims.push_back(greatest(floorDivide(input.dim(axis) - (spec.size[axis] - 1) * spec.dilation[axis] - 1, spec.stride[axis]) + 1, 0));
+        dims.push_back(greatest(
+            floorDivide(input.dim(axis) - (spec.size[axis] - 1) * spec.dilation[axis] - 1, spec.stride[axis]) + 1, 0));
     std::ranges::copy(spec.size, std::back_inserter(dims));
     Ints strides;
     for (const Ints* steps : {&spec.stride, &spec.dilation}) {
@@ -200,7 +209,8 @@ Datum selectAndScatter(const Args& args)
     const Array input = args.input(), source = args.tensor("source");
     const hlo::WindowSpec spec(args.text("window"), input.rank());
     const Array values = windowsFor(input, spec, 0);
-    hlo::requireSameShape(source, Array::typed(source.dtype(), Dims(values.dims().begin(), values.dims().begin() + input.rank())));
+    hlo::requireSameShape(
+        source, Array::typed(source.dtype(), Dims(values.dims().begin(), values.dims().begin() + input.rank())));
     if (!context().evaluating()) {
         countFlops(values.count());
         hlo::inferBody(args, 0, {input, input}, 1);
@@ -216,7 +226,8 @@ Datum selectAndScatter(const Args& args)
             place = select(place, input.rank(), each);
         }
         best = best.hasCells() ? best : value;
-        const Array keeps = mapCells(cell::either, place < 0, (chosen >= 0) & hlo::applyBody(args, 0, {best, value}).front());
+        const Array keeps =
+            mapCells(cell::either, place < 0, (chosen >= 0) & hlo::applyBody(args, 0, {best, value}).front());
         best = where(keeps, best, value);
         chosen = where(keeps, chosen, place);
     });
@@ -252,13 +263,16 @@ Datum sort(const Args& args)
                 }
             }
             const Array first = Array::of(DType::I64, {std::ssize(lower)}, lower);
-            const Indices low = alongAxis(arrays.front(), axis, first), high = alongAxis(arrays.front(), axis, first + gap);
+            const Indices low = alongAxis(arrays.front(), axis, first),
+                          high = alongAxis(arrays.front(), axis, first + gap);
             Arrays forward, backward;
             for (const Array& array : arrays) {
                 forward.insert(forward.end(), {take(array, low), take(array, high)});
                 backward.insert(backward.end(), forward.rbegin(), forward.rbegin() + 2);
             }
-            const auto isLess = [&](const Arrays& pairs) { return hlo::applyBody(args, 0, {pairs.begin(), pairs.end() - 2}).front(); };
+            const auto isLess = [&](const Arrays& pairs) {
+                return hlo::applyBody(args, 0, {pairs.begin(), pairs.end() - 2}).front();
+            };
             const Array cameLater = forward.back() < *(forward.end() - 2);
             const Array isAhead = isLess(forward), isBehind = isLess(backward);
             const Array swaps = where(equal(isAhead, isBehind), cameLater, isBehind);
@@ -306,21 +320,25 @@ void enterHloReductions(Table& table)
               "rhs_batch_dims=[], dtype=None)",
               dot);
     table.add("convolution_general", Family::Convolution, Plain,
-              "hlo:convolution(self, weight / window=None, dim_labels, feature_group_count=1, batch_group_count=1, dtype=None)",
+              "hlo:convolution(self, weight / window=None, dim_labels, feature_group_count=1, batch_group_count=1, "
+              "dtype=None)",
               convolution);
     table.add("reduce", Family::Reduction, Plain, "hlo:reduce(**operands / dimensions=[])", reduce);
     table.add("reduce_window", Family::Pooling, Plain, "hlo:reduce_window(**operands / window=None)", reduceWindow);
-    table.add("select_and_scatter", Family::Pooling, Plain, "hlo:select_and_scatter(self, source, initial / window=None)", selectAndScatter);
+    table.add("select_and_scatter", Family::Pooling, Plain,
+              "hlo:select_and_scatter(self, source, initial / window=None)", selectAndScatter);
     table.add("sort_with", Family::Reduction, Plain, "hlo:sort(**operands / dimensions)", sort);
     table.add("topk", Family::Reduction, Plain, "hlo:topk(self / k, largest=True)",
               [](const Args& args) { return topOf(args, args.input(), args.size("k"), args.flag("largest")); });
-    table.add("map_elements", Family::Reduction, Plain, "hlo:map(**operands / dimensions=None)", [](const Args& args) -> Datum {
-        if (context().evaluating())
-            return hlo::applyBody(args, 0, args.tensors("operands")).front();
-        hlo::inferBody(args, 0, args.tensors("operands"), 1);
-        return Array::typed(DType::Unknown, itemAt(args.tensors("operands"), 0, "operand").dims());
-    });
-    table.add("custom_call", Family::Unknown, Plain, "hlo:custom_call(**operands / custom_call_target, k=None, !any_keywords=True)", customCall, byTarget);
+    table.add("map_elements", Family::Reduction, Plain, "hlo:map(**operands / dimensions=None)",
+              [](const Args& args) -> Datum {
+                  if (context().evaluating())
+                      return hlo::applyBody(args, 0, args.tensors("operands")).front();
+                  hlo::inferBody(args, 0, args.tensors("operands"), 1);
+                  return Array::typed(DType::Unknown, itemAt(args.tensors("operands"), 0, "operand").dims());
+              });
+    table.add("custom_call", Family::Unknown, Plain,
+              "hlo:custom_call(**operands / custom_call_target, k=None, !any_keywords=True)", customCall, byTarget);
 }
 
 } // namespace fuselens::ops

@@ -124,7 +124,8 @@ class CompileRecording:
         for program in reversed(self._programs):
             if program.module is module:
                 return program
-        has_tangents = any(node.op == "placeholder" and node.name.startswith("tangents_") for node in module.graph.nodes)
+        has_tangents = any(node.op == "placeholder" and node.name.startswith("tangents_")
+                           for node in module.graph.nodes)
         phase = phase or ("joint" if has_tangents else "forward")
         self._programs.append(_Program(self.folder / f"{len(self._programs):02}_{phase}", module))
         if phase == "joint":

@@ -20,7 +20,8 @@ const QString usualInputs = "%x: f32[4,6] = input; %y: f32[4,6] = input; ";
 std::shared_ptr<const Graph> graphOf(QString lines)
 {
     lines.replace("; ", "\n").replace(" = ", " = torch.ops.aten.").replace(" =! ", " = ");
-    return std::make_shared<const Graph>(testing::graphOf(lines.replace("torch.ops.aten.input", "input").toStdString()));
+    return std::make_shared<const Graph>(
+        testing::graphOf(lines.replace("torch.ops.aten.input", "input").toStdString()));
 }
 
 std::shared_ptr<const Trace> traceOf(const QStringList& texts, JudgingOptions options = {})

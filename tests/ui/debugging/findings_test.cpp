@@ -48,8 +48,7 @@ private slots:
     void showsTheWitnessAndGoesOn()
     {
         const ShownWindow shown;
-        openDumps(shown,
-                  {{"mul(%x, 2)", "clamp(%a, 0, 6)"}, {"mul(%x, 2)", "relu(%a)"}, {"mul(%x, 3)", "relu(%a)"}});
+        openDumps(shown, {{"mul(%x, 2)", "clamp(%a, 0, 6)"}, {"mul(%x, 2)", "relu(%a)"}, {"mul(%x, 3)", "relu(%a)"}});
         const auto& banner = shown.find<VerdictBanner>();
         QVERIFY2(banner.text().startsWith("Pass 1,") && banner.text().contains("was 6 and is now"),
                  qPrintable(banner.text()));

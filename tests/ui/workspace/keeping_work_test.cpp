@@ -217,10 +217,10 @@ private slots:
         shown.press(Qt::Key_S, Qt::ControlModifier);
         shown.rest();
         QVERIFY(path.ends_with("\xe9.fuselens") && readFile(path).find("bypass") != std::string::npos);
- QVERIFY(std::filesystem::remove(path)); // Qt could not.
- }
+        QVERIFY(std::filesystem::remove(path)); // Qt could not.
+    }
 
- void anOnnxModelIsEditedInTheForm()
+    void anOnnxModelIsEditedInTheForm()
     {
         const ShownWindow shown;
         openModel(shown);
@@ -241,7 +241,7 @@ private slots:
         QCOMPARE(shown.messages(), "");
 
         saveAs(shown, "work.fuselens");
- shown.open({.paths = {shown.path("edited.onnx").toStdString()}, .passes = "dce"});
+        shown.open({.paths = {shown.path("edited.onnx").toStdString()}, .passes = "dce"});
         QVERIFY2(shown.lines().contains("%a: f32[2] = LeakyRelu(%x, alpha=1.0)")
                      && shown.lines().endsWith("return %scores, %a"),
                  qPrintable(shown.lines()));
