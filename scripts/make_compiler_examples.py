@@ -58,7 +58,8 @@ LAYER = """func.func @main(%x: tensor<1x4x8xf32>, %w: tensor<1x8x8xf32>, %b: ten
 }
 """
 LOWERING = ("builtin.module(func.func(canonicalize,tosa-to-linalg-named,tosa-to-linalg,linalg-fuse-elementwise-ops),"
-            "cse,one-shot-bufferize{bufferize-function-boundaries function-boundary-type-conversion=identity-layout-map},"
+            "cse,one-shot-bufferize{bufferize-function-boundaries "
+            "function-boundary-type-conversion=identity-layout-map},"
             "func.func(convert-linalg-to-affine-loops,affine-loop-fusion))")
 
 

@@ -152,8 +152,9 @@ Site siteOf(const Graph& graph, const std::vector<NodeId>& nodes)
     }
     // A rewrite that straddles two layers goes by the one that it ends in.
     const bool tells = !common.empty() && (endOfNumber(common) != nowhere || endOfNumber(last) == nowhere);
-    return {std::string(shortScope(tells ? common : last)),
-            nodes.empty() ? std::string() : shortName(nameOf(graph, nodes.back()))};
+    const std::string name = nodes.empty() ? std::string() : shortName(nameOf(graph, nodes.back()));
+    const bool isNumber = !name.empty() && name.find_first_not_of("0123456789") == nowhere;
+    return {std::string(shortScope(tells ? common : last)), isNumber ? "%" + name : name};
 }
 
 std::string_view layerOf(std::string_view scope)

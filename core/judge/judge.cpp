@@ -162,12 +162,30 @@ private:
         return entry->second;
     }
 
+    /// A rewrite that closes a cycle through other nodes looks right when it is run alone.
+    const lint::Finding* lateOperandAt(std::size_t index, const StageRun& run) const
+    {
+        const std::size_t position = run.stage.judgedAsWhole() ? run.end : index + 1;
+        const std::vector<lint::Finding>& errors = trace->verdict(position).introduced;
+        if (errors.empty() || awaitsSorting(position))
+            return nullptr;
+        const std::vector<NodeId> touched = touchedBy(trace->step(index), !run.stage.judgedAsWhole());
+        const auto error = std::ranges::find_if(errors, [&](const lint::Finding& each) {
+            return each.rule == "defined-before-use"
+                && (std::ranges::count(touched, each.node) > 0
+                    || std::ranges::find_first_of(each.related, touched) != each.related.end());
+        });
+        return error != errors.end() ? &*error : nullptr;
+    }
+
     Comparison judgeStep(std::size_t index, const Progress& progress)
     {
         const StageRun& run = trace->runs()[trace->runOfStep(index)];
         const Step& step = trace->step(index);
         if (run.stage.traits().onlyDescribes)
             return Comparison::notChecked("this shows the compiler's grouping, and its generated code is not run");
+        if (const lint::Finding* error = lateOperandAt(index, run))
+            return Comparison::notChecked("the graph cannot be run. " + error->message);
         if (!run.stage.judgedAsWhole())
             return judgeOf(index, index + 1, true).judge(touchedBy(step), progress);
 

@@ -1,4 +1,5 @@
 #include "core/formats/flg/flg.h"
+#include "core/ir/dialect.h"
 #include "core/ir/traversal.h"
 #include "core/judge/excerpt.h"
 
@@ -93,7 +94,7 @@ std::string likenessOf(const Excerpt& excerpt, bool modulesHaveValues, std::vect
                 list.add(operand.index);
             for (const ValueId result : node.results) {
                 list.add(result.index);
-                if (node.kind != NodeKind::Call)
+                if (node.kind != NodeKind::Call || traitsOf(graph).typesAreBinding)
                     list.addText(formats::flgText(graph.value(result).type));
                 if (node.kind == NodeKind::Constant && excerpt.hasElidedConstants)
                     list.addName(graph.value(result).name);

@@ -79,7 +79,14 @@ QPointF shiftBetween(const Scene& before, const Scene& after)
 QRectF Scenes::stepArea() const
 {
     const QRectF consumed = before ? before->rectOf(before->stepBoxes) : QRectF();
-    const QRectF result = after ? after->rectOf(after->stepBoxes) : QRectF();
+    QRectF result = after ? after->rectOf(after->stepBoxes) : QRectF();
+    // What the Step broke belongs in the picture, unless it is far away.
+    if (const std::vector<lint::Finding>& errors = trace->verdict(position).introduced;
+        !result.isNull() && !errors.empty() && errors.front().node) {
+        constexpr double reach = 500;
+        const QRectF broken = after->rectOf(BoxKey::of(errors.front().node));
+        result |= broken.intersects(result + QMarginsF(reach, reach, reach, reach)) ? broken : QRectF();
+    }
     if (consumed.isNull())
         return result;
     const QRectF gone = consumed.translated(beforeShift);

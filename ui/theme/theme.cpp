@@ -80,7 +80,7 @@ QHeaderView::section {
     background: @panel; color: @muted; border: none; border-bottom: 1px solid @border; padding: 3px 6px; }
 QTabWidget::pane { border: none; border-top: 1px solid @border; }
 QTabBar { qproperty-drawBase: 0; }
-QTabBar::tab { background: transparent; color: @text; padding: 6px 11px; border-bottom: 2px solid transparent; }
+QTabBar::tab { background: transparent; color: @text; padding: 6px 9px; border-bottom: 2px solid transparent; }
 QTabBar::tab:selected { color: @accent; border-bottom-color: @accent; }
 QSlider::groove:horizontal { height: 6px; background: @border; border-radius: 3px; }
 QSlider::sub-page:horizontal { background: @accent; border-radius: 3px; }

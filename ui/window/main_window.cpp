@@ -32,6 +32,13 @@ constexpr int statusMilliseconds = 6000;
 
 class BottomTabs : public QTabWidget {
 public:
+    /// Titles shorten where there is little room, so that every tab stays in sight.
+    BottomTabs()
+    {
+        setUsesScrollButtons(false);
+        setElideMode(Qt::ElideRight);
+    }
+
     QSize sizeHint() const override { return {600, 9 * fontMetrics().height()}; }
     QSize minimumSizeHint() const override { return {200, 3 * fontMetrics().height()}; }
 };

@@ -401,6 +401,7 @@ private:
         } else if (named != nullptr && !isCall) {
             const std::string_view text = named->operation->text;
             const bool isConstant = contains(text, " constant ") || contains(text, "constant,");
+            setArgument(node.arguments, "written", Attribute::word(text)); // So that a change to the global is seen.
             const Tokens value = tokensOf(text.substr(std::min(text.find("= dense"), text.size())));
             addValue(isConstant && value.size() > 1 ? value[1] : "", *named->module, node);
         } else if (!statement.constant.empty()) {

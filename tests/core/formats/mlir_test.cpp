@@ -205,6 +205,35 @@ private slots:
         QVERIFY(!found.firstBad && found.checked.empty() && found.unchecked.size() == 1);
     }
 
+    void rewritesThatDifferOnlyInTheirTypesAreJudgedApart()
+    {
+        const auto through = [](const char* first, const char* second) {
+            const QString trip =
+                "%n = arith.trunci %x : i32 to TYPE\n%r = arith.extsi %n : TYPE to i32\nreturn %r : i32";
+            const auto function = [&](const char* name, const char* type) {
+                return functionOf(type == nullptr ? "return %x : i32" : QString(trip).replace("TYPE", type),
+                                  fmt::format("@{}(%x: i32) -> i32", name));
+            };
+            return function("f", first) + function("g", second);
+        };
+        const auto log = banner("After", "a") + "module {\n" + through(nullptr, nullptr) + "}\n" + banner("After", "b")
+            + "module {\n" + through("i16", "i8") + "}\n";
+        const trace::Bisection found = trace::bisect(traceOf({.pasted = log}));
+        QVERIFY(found.firstBad.value().node.name.starts_with("g/"));
+    }
+
+    void aChangedGlobalIsAChange()
+    {
+        const auto holding = [](int number) {
+            return fmt::format("module {{\nmemref.global @g : memref<1xi32> = dense<{}>\n{}}}\n", number,
+                               functionOf("%g = memref.get_global @g : memref<1xi32>\nreturn %g : memref<1xi32>"));
+        };
+        QCOMPARE(
+            trace::bisect(traceOf({.pasted = banner("After", "a") + holding(1) + banner("After", "b") + holding(2)}))
+                .unchecked.size(),
+            1U);
+    }
+
     void aLogThatIsCutShortIsNoFinding()
     {
         const trace::Bisection found = trace::bisect(traceOf({.paths = {dataPath("formats/mlir/cut_short.log")}}));

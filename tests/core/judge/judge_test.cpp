@@ -57,6 +57,18 @@ class JudgeTest : public QObject {
     Q_OBJECT
 
 private slots:
+    void aFusionThatClosesACycleIsNotCalledTheSame()
+    {
+        Pipeline pipeline{
+            .input = graphOf(usualInputs
+                             + "%a = sigmoid(%x); %m = cumsum(%a, 0); %b = tanh(%m); %r = mul(%a, %b); return %r"),
+            .stages = {{.name = "fuse-pointwise"}}};
+        pipeline.passOptions.ignoredGuards.push_back(passes::parseIgnoredGuard("fuse-pointwise:would-cycle"));
+        const auto trace = std::make_shared<const Trace>(std::move(pipeline));
+        QVERIFY(trace->verdict(trace->stepCount()).errors > 0);
+        QVERIFY(!judge::Judge(trace).ofStep(trace->stepCount() - 1).checked());
+    }
+
     void tellsFaultsFromCaveatsAndLookAlikes_data()
     {
         QTest::addColumn<QString>("before");
