@@ -258,7 +258,7 @@ private:
         for (std::size_t input = 0; input < values_.size(); ++input) {
             if (values_[input].isTensor() || values_[input].isNumber())
                 witness_.inputs.tensors.insert_or_assign(excerpt_.inputs[input].name,
-                                                         *ops::Datum(values_[input].array()).toAttribute().asTensor());
+                                                         values_[input].array().toTensor());
         }
     }
 

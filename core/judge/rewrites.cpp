@@ -1,6 +1,8 @@
 #include "core/judge/rewrites.h"
 
 #include "core/base/wording.h"
+#include "core/ir/dialect.h"
+#include "core/ir/traversal.h"
 #include "core/judge/hidden_weights.h"
 #include "core/judge/shrinking.h"
 #include "core/judge/witness.h"
@@ -38,6 +40,26 @@ std::string triedText(const Outcome& outcome, bool isShrunk, std::string_view wh
         return "nothing had to be run: every reader gets the value that it got before";
     return fmt::format("{} of {}{}, on {}", counted(outcome.trials, "trial"), where,
                        isShrunk ? ", cut to smaller sizes" : "", fmt::join(outcome.labels, "; "));
+}
+
+/// Whether the nodes lie in a function that the module offers and its main function never calls.
+bool areInUncalledFunction(const Change& change, const std::vector<NodeId>& nodes)
+{
+    return traitsOf(change.graphs[after]).renumbersDumps && traitsOf(change.graphs[after]).sharesBodies
+        && std::ranges::any_of(nodes, [&](NodeId id) {
+               const Graph& graph = change.graphs[change.graphs[after].contains(id) ? after : before];
+               const NodeId top = graph.contains(id) ? ancestorIn(graph, Graph::root, id) : NodeId();
+               return top && top != id && graph.node(top).kind == NodeKind::Parameter;
+           });
+}
+
+/// Whether the first difference is in a weight, which a pass may change for good reason.
+bool differsInWeight(const Change& change, const Excerpt& excerpt, const Outcome& outcome)
+{
+    const Graph& graph = change.graphs[after];
+    const NodeId source =
+        outcome.differing.empty() ? NodeId() : graph.producer(excerpt.probes[*outcome.differing.begin()].values[after]);
+    return source && graph.node(source).kind == NodeKind::Parameter;
 }
 
 /// Narrow floats round so much that a real difference may drown on its way to the outputs.
@@ -96,7 +118,9 @@ Comparison RewriteJudge::judge(const std::vector<NodeId>& touched, const Progres
 Comparison RewriteJudge::judgeRegion(const std::vector<NodeId>& touched)
 {
     // Between dumps that are many passes apart, each rewrite drags in much of the graph.
-    if (static_cast<double>(spent_) > scale_ * static_cast<double>(50'000 + 8 * change_.graphs[after].nodeCount())) {
+    const bool wholeRunsIt = !areInUncalledFunction(change_, touched);
+    if (wholeRunsIt
+        && static_cast<double>(spent_) > scale_ * static_cast<double>(50'000 + 8 * change_.graphs[after].nodeCount())) {
         if (const Attempt& all = whole(largestConfirmation * scale_); all.outcome.isChecked() && !all.outcome.isFault())
             return verdictOf(all, "the whole graph, since the rewrites are too entangled to run one by one");
     }
@@ -115,6 +139,8 @@ Comparison RewriteJudge::judgeRegion(const std::vector<NodeId>& touched)
     } catch (const Unevaluable& refusal) {
         local.outcome = {.refusal = refusal.what()};
     }
+    if (!local.outcome.isChecked() && !wholeRunsIt)
+        return Comparison::notChecked(local.outcome.refusal);
     if (!local.outcome.isChecked()) {
         // Running a large graph for each Step of a built-in pass would take hours.
         const Attempt& all = whole((change_.mayAssumeShapes ? wholeBudget : largestWhole) * scale_);
@@ -123,10 +149,27 @@ Comparison RewriteJudge::judgeRegion(const std::vector<NodeId>& touched)
     }
     if (local.outcome.isSame() || !unseenWeights(local.excerpt).empty())
         return verdictOf(local, "the rewrite");
+    if (Region readers = *region; differsInWeight(change_, local.excerpt, local.outcome)
+        && readers.growDown(openProbes(local.excerpt, local.outcome.differing), 1)) {
+        if (Attempt used = attempt(readers, largestRegion * scale_, &local.outcome.sighting->trial);
+            used.outcome.isFault() && local.outcome.isFault()) {
+            local = std::move(used);
+            region = std::move(readers);
+        }
+    }
     const std::optional<Attempt> wider = grown(*region, local);
-    if (wider && !(wider->outcome.sighting && wider->outcome.isFault() == local.outcome.isFault()))
-        return wider->outcome.isFault() ? confirmed(*wider) : verdictOf(*wider, "the rewrite and its neighbours");
-    return confirmed(local);
+    const bool isOverruled = wider && !(wider->outcome.sighting && wider->outcome.isFault() == local.outcome.isFault());
+    if (isOverruled && !wider->outcome.isFault()) {
+        // What hid the fault may go on to hide the caveat too.
+        if (wholeRunsIt && wider->outcome.sighting && wider->excerpt.needsNoStandIns()) {
+            const Attempt& all = whole(cheapWhole * scale_, &wider->outcome.sighting->trial);
+            if (all.outcome.isSame() && all.outcome.ranAll)
+                return verdictOf(all, "the whole graph");
+        }
+        return verdictOf(*wider, "the rewrite and its neighbours");
+    }
+    const Attempt& found = isOverruled ? *wider : local;
+    return wholeRunsIt ? confirmed(found) : verdictOf(found, "the rewrite");
 }
 
 RewriteJudge::Attempt RewriteJudge::attempt(const Region& region, double mostWork, const Trial* hint)

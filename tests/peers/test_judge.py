@@ -89,6 +89,8 @@ def outcome_of(fuselens, runtime, seed, folder):
         return "miss", f"{change}: {shown}; the verdict: {caveats[0]['message'] if caveats else 'same'}"
     if caveats:
         fuselens("bisect", *paths, "--strict", "--witness", folder / "witness", exits=(1,))
+        if (folder / "witness/before.flg").exists():
+            return "caveat on the rewrite alone", None
         doubt = doubt_of_witness(runtime, before, after, folder / "witness", True)
         why = f"{change}: {doubt}; the caveat: {caveats[0]['message']}"
         return ("false caveat", why) if doubt else ("caveat", None)

@@ -19,6 +19,8 @@ prims = torch.ops.prims
 @pytest.mark.parametrize("spelling", [aten, core_aten, python])
 @pytest.mark.parametrize("name", CASES)
 def test_values_and_types(fuselens, tmp_path, name, spelling):
+    if name == "istft" and spelling is not python:
+        pytest.skip("torch cannot trace it with fake tensors")
     program, *makers = CASES[name]
     arguments = [make() for make in makers]
     require_agreement(fuselens, tmp_path, save(tmp_path, *spelling(program, arguments)), program(*arguments))
@@ -75,8 +77,9 @@ def test_flex_attention(fuselens, tmp_path, chained):
         def modify(score, b, h, i, j):
             return score + (bias[h][j] if chained else bias[h, j]) * (i - j)
         return flex_attention(q, k, v, modify, mask, enable_gqa=True, return_lse=True)
-    require_dynamo_agreement(fuselens, tmp_path, program, torch.randn(2, 4, 5, 8), torch.randn(2, 2, 6, 8),
-                             torch.randn(2, 2, 6, 8), torch.randn(4, 6))
+    arguments = torch.randn(2, 4, 5, 8), torch.randn(2, 2, 6, 8), torch.randn(2, 2, 6, 8), torch.randn(4, 6)
+    program(*arguments)  # It warns once, which Dynamo cannot trace.
+    require_dynamo_agreement(fuselens, tmp_path, program, *arguments)
 
 
 def test_inductor_primitives(fuselens, tmp_path):

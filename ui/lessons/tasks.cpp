@@ -1,7 +1,6 @@
 #include "core/base/wording.h"
 #include "core/diagnosis/bisect.h"
 #include "core/ir/names.h"
-#include "core/ir/traversal.h"
 #include "core/trace/cursor.h"
 #include "ui/lessons/marking.h"
 #include "ui/lessons/outline.h"
@@ -81,14 +80,7 @@ Outcome markSelection(const SharedTrace& trace, const std::vector<NodeId>& selec
         return {false, "Nothing is found to be broken yet."};
     if (selection.size() != 1)
         return {false, "Select one node: the first where it goes wrong."};
-    // A weight may change for good reason, so the fault also begins at a reader that then computes something else.
-    const Graph graph = trace::Cursor(trace, bad->span.end).after().graph;
-    const bool isWeight =
-        bad->node.node && graph.contains(bad->node.node) && graph.node(bad->node.node).kind == NodeKind::Parameter;
-    const bool suffers = isWeight && std::ranges::count(usersOf(graph, bad->node.node), selection[0]) > 0
-        && !bad->divergence.isSame(graph.node(selection[0]).result());
-    if (!suffers && selection[0] != bad->node.node
-        && std::ranges::count(bad->suspects, selection[0], &trace::NodeAt::node) == 0)
+    if (selection[0] != bad->node.node && std::ranges::count(bad->suspects, selection[0], &trace::NodeAt::node) == 0)
         return {false, "The fault does not begin at the selected node."};
     return outcome(true, trace::headline(bisection));
 }

@@ -361,6 +361,9 @@ void enterComplexNumbers(Table& table)
     view("imag", "imag|prims:imag(self) -> ?",
          [](const Args& args) -> Datum { return inPlaceOfView(args, imaginaryPart(complexInput(args))); });
     view("conj", "conj|_conj|prims:conj(self)", [](const Args& args) -> Datum {
+        // A Python number becomes a tensor in its own precision.
+        if (isComplex(args.input().dtype()) && !args.call().operand("input"))
+            return cast(conjugate(args.input()), DType::C128).asWeak(false);
         return isComplex(args.input().dtype()) ? inPlaceOfView(args, conjugate(args.input())) : args.input();
     });
     view("view_as_real", "view_as_real(self) -> ?",

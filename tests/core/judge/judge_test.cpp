@@ -90,6 +90,9 @@ private slots:
         const QString open = "%x: f32[s0,s1] = input; ";
         row("one size read for another", open + "%n = sym_size.int(%x, 0); %r = mul(%x, %n); return %r",
             open + "%n = sym_size.int(%x, 1); %r = mul(%x, %n); return %r", "different");
+        row("a size that is an input, fixed",
+            "%s0: int \"Sym(s0)\" = input; %x: f32[s0] = input; %r = div(%x, %s0); return %r",
+            "%s0: int \"Sym(s0)\" = input; %x: f32[s0] = input; %r = div(%x, 4); return %r", "different");
         row("a fault beside a huge fill value",
             "%m = gt(%y, 0); %a = mul(%x, 2); %r = masked_fill(%a, %m, -1e9); return %r",
             "%m = gt(%y, 0); %a = mul(%x, -100); %r = masked_fill(%a, %m, -1e9); return %r", "different");
