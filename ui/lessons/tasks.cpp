@@ -1,6 +1,7 @@
 #include "core/base/wording.h"
 #include "core/diagnosis/bisect.h"
 #include "core/ir/names.h"
+#include "core/ir/traversal.h"
 #include "core/trace/cursor.h"
 #include "ui/lessons/marking.h"
 #include "ui/lessons/outline.h"
