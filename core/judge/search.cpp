@@ -127,7 +127,8 @@ private:
 
     bool tryEveryCombination()
     {
-        if (!maker_.combinations())
+        // Every input of one element says all only if no element depends on another.
+        if (!maker_.combinations() || !excerpt_.isElementwise())
             return false;
         const ops::Data values = maker_.everyCombination();
         const Run old = runner_.run(before, values);

@@ -173,6 +173,7 @@ std::vector<Trial> TrialMaker::trials() const
          {"inputs near the graph's constants", Floats::NearConstants, Integers::NearConstants}},
         {hasFloats_, {"positive inputs", Floats::Positive, Integers::Few}},
         {hasFloats_, {"inputs of mixed sizes", Floats::Mixed}},
+        {hasFloats_, {"positive inputs of size 10", Floats::LargePositive, Integers::Few}},
         {hasWeights_, {"ordinary inputs with larger weights", Floats::LargeWeights, Integers::Few}},
         {hasSizes && !sizeConstants_.empty(),
          {"sizes past the graph's constants", Floats::Usual, Integers::Few, Masks::Random, Sizes::PastConstants}},
@@ -315,6 +316,8 @@ double TrialMaker::floatFor(const Excerpt::Input& input, DType dtype, Floats law
         return -(0.05 + 3 * uniform) * recipe.spread;
     case Floats::Positive:
         return (0.05 + 0.9 * uniform) * recipe.spread;
+    case Floats::LargePositive:
+        return (1 + 9 * uniform) * recipe.spread;
     case Floats::Mixed:
         return std::copysign(std::pow(10, random.next() * (dtype == DType::F16 ? 3.9 : 4.45) - 3), usual)
             * recipe.spread;

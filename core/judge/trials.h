@@ -15,6 +15,7 @@ struct Trial {
         Small,
         Negative,
         Positive,
+        LargePositive,
         Mixed,
         NearConstants,
         LargeWeights,

@@ -93,6 +93,10 @@ private slots:
         row("a size that is an input, fixed",
             "%s0: int \"Sym(s0)\" = input; %x: f32[s0] = input; %r = div(%x, %s0); return %r",
             "%s0: int \"Sym(s0)\" = input; %x: f32[s0] = input; %r = div(%x, 4); return %r", "different");
+        row("rows of small integers", "%x: u8[4,4] = input; %r = amin(%x, [1]); return %r",
+            "%x: u8[4,4] = input; %r = amax(%x, [1]); return %r", "different");
+        row("a bound that only a row of large numbers reaches", "%m = amin(%x, [1]); %r = clamp(%m, -6, 2); return %r",
+            "%m = amin(%x, [1]); %r = clamp(%m, -6, 6); return %r", "different");
         row("a fault beside a huge fill value",
             "%m = gt(%y, 0); %a = mul(%x, 2); %r = masked_fill(%a, %m, -1e9); return %r",
             "%m = gt(%y, 0); %a = mul(%x, -100); %r = masked_fill(%a, %m, -1e9); return %r", "different");
