@@ -111,9 +111,9 @@ private:
     void readComputation()
     {
         skipGaps(scanner_);
-        if (scanner_.eatWord("ENTRY"))
-            entry_ = computations_.size();
+        const bool isEntry = scanner_.eatWord("ENTRY");
         const std::string_view name = readName(scanner_);
+        entry_ = isEntry ? computations_.size() : entry_;
         byName_[name] = computations_.size();
         Computation& computation = computations_.emplace_back(Computation{name});
         if (scanner_.sees("(")) {

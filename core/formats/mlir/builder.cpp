@@ -477,7 +477,8 @@ void read(TextDump& dump)
 {
     Scanner line = dump.scanner();
     const auto isThere = [&](std::string_view marker) { return contains(line.rest(), marker); };
-    if (!isThere(".func ") && !isThere(".func\""))
+    if (std::ranges::none_of(
+            std::array{".func ", ".func\"", "module {", "module @", "module attributes", "builtin.module"}, isThere))
         return;
     for (std::size_t start = 0; line.skipBlanks(), !line.atEnd();) {
         if (opensModule(line)) {

@@ -187,6 +187,9 @@ private:
                 scanner_.skip(before(rest, "\n").size());
             } else if (isOutside && (c == '}' || (c == '\n' && !goesOn(read, depth)))) {
                 return;
+            } else if (Scanner next = scanner_;
+                       c == '\n' && !isOutside && (skipGaps(next), next.sees("%")) && seesOperation(next)) {
+                scanner_.fail(fmt::format("the end of a '{}'", brackets.open().back()));
             } else if (c == '%') {
                 readValue(read, definesGroup && brackets.open() == "(");
             } else if (c == '{' && (read.isGeneric ? brackets.open() == "(" : isOutside && seesRegion(read))) {
@@ -203,6 +206,7 @@ private:
                 copyPiece(read, brackets);
             }
         }
+        module_.isCutShort = module_.isCutShort || !brackets.open().empty();
     }
 
     void copyPiece(Operation& read, Brackets& brackets)

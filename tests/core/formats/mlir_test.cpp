@@ -60,6 +60,14 @@ private slots:
         QVERIFY(testing::findingsOn(graph).find("defined-before-use") == std::string::npos);
     }
 
+    void anOpenBracketIsASyntaxError()
+    {
+        QVERIFY(testing::failureIn(
+                    functionOf("%a = tensor.empty( : tensor<2xf32>\n%b = tensor.empty() : tensor<2xf32>\nreturn"))
+                    .find("expected the end of a '('")
+                != std::string::npos);
+    }
+
     void lintKnowsDominance()
     {
         std::string text = readFile(dataPath("formats/mlir/foreign.mlir"));
