@@ -92,11 +92,11 @@ def main(folder: Path) -> None:
     row(f"First graph of 49 such dumps, {size:.0f} MB", measure(0, "info", folder / "xla"))
     row("`bisect` on them", measure(0, "bisect", folder / "xla", runs=1))
 
+    loops = measure(0, "eval", written(folder / "loops.mlir", LOOPS.format(n=300, nests=NEST.format(n=300))))
+    row("A product of matrices in affine loops", loops, f"{300 ** 3 / loops[0] / 1e6:.0f} million turns a second")
     dump = "// -----// IR Dump After CSE (cse) //----- //\n" + LOOPS.format(n=4, nests=NEST.format(n=4) * 500)
     log = written(folder / "passes.log", dump * (100_000_000 // len(dump)))
     row("Passes and first graph of a 100 MB MLIR log", measure(0, "info", log, "--graph", 0))
-    loops = measure(0, "eval", written(folder / "loops.mlir", LOOPS.format(n=300, nests=NEST.format(n=300))))
-    row("A product of matrices in affine loops", loops, f"{300 ** 3 / loops[0] / 1e6:.0f} million turns a second")
 
 
 if __name__ == "__main__":
