@@ -124,9 +124,24 @@ Listing listingOf(const Diagram& diagram, const Progress& progress)
     for (std::uint32_t slot = 1; slot < outputs; ++slot)
         outputsOf.emplace(graph.producer(graph.node(graph.output()).operands[slot]), slot);
 
+    // Most nodes of a folded picture lie in a group that is already listed, and read only from it.
+    const Folding* folding = diagram.folding();
+    const auto addsNothingToItsGroup = [&](NodeId id) {
+        const std::uint32_t group = folding != nullptr ? (*folding)[id] : Folding::open;
+        const Numbers& groups = numbers[static_cast<std::size_t>(BoxKey::Kind::Group)];
+        if (group >= groups.size() || groups[group] == unset || outputsOf.contains(id))
+            return false;
+        const Node& node = graph.node(id);
+        const auto isInside = [&](ValueId value) { return (*folding)[graph.producer(value)] == group; };
+        return (node.bodies.empty() || (node.bodies.size() == 1 && graph.block(node.bodies.front()).isolated))
+            && std::ranges::all_of(node.operands, isInside);
+    };
+
     std::vector<BoxKey> idle; // Unused parameters go last, so that the picture opens on the model.
     for (const NodeId node : graph.nodes(diagram.block())) {
         progress.check();
+        if (addsNothingToItsGroup(node))
+            continue;
         const BoxKey key = diagram.boxOf(node);
         if (!key)
             continue;

@@ -15,8 +15,11 @@ from pathlib import Path
 PROGRAM = Path(__file__).resolve().parents[2] / "build" / "bin" / "fuselens"
 
 
-def transformer(nodes: int, changed_layers: int = 0) -> str:
-    """Every layer reads the same mask and rotation, as a real decoder's do; those long edges are what slow dot."""
+def transformer(nodes: int, changed_layers: int = 0, rewritten_layers: int = 0) -> str:
+    """Every layer reads the same mask and rotation, as a real decoder's do; those long edges are what slow dot.
+
+    The leading `changed_layers` compute something else, and the leading `rewritten_layers` the same in another way.
+    """
     lines: list[str] = []
     inputs = ["x", "mask", "angle"]
 
@@ -34,7 +37,7 @@ def transformer(nodes: int, changed_layers: int = 0) -> str:
         return call("add.Tensor", call("mul.Tensor", value, cos), call("mul.Tensor", call("neg.default", value), sin))
 
     def normal(value: str) -> str:
-        square = call("pow.Tensor_Scalar", value, "2")
+        square = call("mul.Tensor", value, value) if rewritten_layers > 0 else call("pow.Tensor_Scalar", value, "2")
         return call("mul.Tensor", value, call("rsqrt.default", call("add.Tensor", square, "1")))
 
     x, cos, sin = "x", call("cos.default", "angle"), call("sin.default", "angle")
@@ -47,6 +50,7 @@ def transformer(nodes: int, changed_layers: int = 0) -> str:
         gate = call("tanh.default" if changed_layers > 0 else "sigmoid.default", linear(h))
         x = call("add.Tensor", x, linear(call("mul.Tensor", gate, linear(h))))
         changed_layers -= 1
+        rewritten_layers -= 1
     signature = ", ".join(f'{name}: "f32[64, 64]"' for name in inputs)
     head = ["class M(torch.nn.Module):", f"    def forward(self, {signature}):"]
     return "\n".join([*head, *lines, f"        return ({x},)\n"])

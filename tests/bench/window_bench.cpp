@@ -1,12 +1,14 @@
-// How the real window responds. Usage: window_bench NODES|FILE
+// How the real window responds. Usage: window_bench NODES | FILE | FOLDER | OUTLINE NODES
 // Prints a label and a figure on each line, for scripts/bench to set side by side. A file is only loaded and
-// fused.
+// fused, a folder of dumps is bisected, and a graph of an outline is expanded.
 
 #include "core/formats/flg/flg.h"
 #include "core/ir/names.h"
 #include "tests/bench/large_graphs.h"
 #include "tests/bench/memory.h"
 #include "ui/canvas/graph_view.h"
+#include "ui/debugging/debugger.h"
+#include "ui/debugging/verdict_banner.h"
 #include "ui/editing/graph_edits.h"
 #include "ui/launch.h"
 #include "ui/window/main_window.h"
@@ -25,15 +27,19 @@ using namespace fuselens;
 
 namespace {
 
+constexpr int keyRepeat = 40; ///< The milliseconds between two Steps while the key is held, as X11 has it.
+
 double millisecondsOn(const QElapsedTimer& timer)
 {
     return static_cast<double>(timer.nsecsElapsed()) / 1e6;
 }
 
-double medianOf(int runs, const std::function<void(int run)>& work)
+double medianOf(int runs, const std::function<void(int run)>& work, int pause = 0)
 {
     std::vector<double> times;
     for (int run = 0; run < runs; ++run) {
+        if (pause > 0)
+            QTest::qWait(pause);
         QElapsedTimer timer;
         timer.start();
         work(run);
@@ -162,8 +168,37 @@ public:
         const ui::ViewOptions unfolded = view_.options();
         stallDuring([&] { view_.setOptions(folded_); });
         step(document_.trace().stepCount() / 2);
-        report("Step forward in the folded view, ms", medianOf(31, [&](int) { step(document_.position() + 1); }));
+        const auto forward = [&](int) { step(document_.position() + 1); };
+        report("Step forward in the folded view, with the key held, ms", medianOf(31, forward, keyRepeat));
+        report("The same with no pause between Steps, ms", medianOf(31, forward));
         stallDuring([&] { view_.setOptions(unfolded); });
+    }
+
+    void bisect(const std::string& folder)
+    {
+        document_.setChecksValues(true);
+        report("To the verdict on screen, ms", medianOf(1, [&](int) {
+                   document_.open({.paths = {folder}});
+                   waitUntil([&] { return document_.isOpen(); });
+                   window_.part<ui::Debugger>().findFirstBadStep();
+                   waitUntil([&] { return window_.findChild<ui::VerdictBanner*>()->isVisible(); });
+                   paint();
+               }));
+    }
+
+    void expand(bench::Outline outline, std::size_t nodes)
+    {
+        const trace::Request request{.pasted = formats::writeFlg(bench::largeGraph(outline, nodes)), .passes = "dce"};
+        stallDuring([&] { document_.open(request); });
+        ui::ViewOptions options = view_.options();
+        options.collapse = {};
+        bool previewed = false;
+        QObject::connect(&view_, &ui::GraphView::previewed, [&] { previewed = true; });
+        report("To the first screen, ms", medianOf(1, [&](int) {
+                   view_.setOptions(options);
+                   waitUntil([&] { return previewed || view_.isDrawn(); });
+                   view_.repaint();
+               }));
     }
 
 private:
@@ -231,6 +266,16 @@ int main(int argc, char** argv)
     QStandardPaths::setTestModeEnabled(true);
     const std::string subject = argc > 1 ? argv[1] : "1000";
     Session session;
+    for (const auto& [outline, name] : bench::outlines) {
+        if (name == subject && argc > 2) {
+            session.expand(outline, std::stoul(argv[2]));
+            return 0;
+        }
+    }
+    if (std::filesystem::is_directory(subject)) {
+        session.bisect(subject);
+        return 0;
+    }
     if (std::filesystem::exists(subject)) {
         session.loadAndFuse({.paths = {subject}});
         return 0;

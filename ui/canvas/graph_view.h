@@ -109,6 +109,8 @@ signals:
     void contextMenuRequested(fuselens::NodeId node, QPoint globalPosition);
     /// isDrawn() has become true.
     void drawn();
+    /// The boxes round the place in view are on screen, while the rest of a large picture is laid out.
+    void previewed();
 
 protected:
     void keyPressEvent(QKeyEvent* event) override;

@@ -14,26 +14,37 @@ void SceneThread::start(SceneRequest request, std::optional<std::size_t> stage)
     progress_ = {};
     busy_ = true;
     pool_.send([this, stage, request = std::make_shared<SceneRequest>(std::move(request)), progress = progress_] {
-        const auto report = [&](auto signal) {
-            pool_.reply([this, progress, signal] {
+        const auto report = [&](bool done, auto signal) {
+            pool_.reply([this, progress, done, signal] {
                 if (progress.cancelled())
                     return;
-                busy_ = false;
+                busy_ = !done;
                 signal();
             });
         };
         try {
             if (!maker_)
                 maker_ = std::make_unique<SceneMaker>();
+            if (!stage) {
+                request->preview = [&](Scenes part) {
+                    bringTogether(part);
+                    report(false, [this, scenes = std::make_shared<const Scenes>(std::move(part))] {
+                        emit previewed(scenes);
+                    });
+                };
+            }
             Scenes drawn =
                 stage ? scenesOfStage(*maker_, *request, *stage, progress) : maker_->make(*request, progress);
             if (!stage)
                 bringTogether(drawn);
-            report([this, scenes = std::make_shared<const Scenes>(std::move(drawn))] { emit made(scenes); });
+            const auto scenes = std::make_shared<const Scenes>(std::move(drawn));
+            report(true, [this, scenes] { emit made(scenes); });
+            if (!stage && request->followStep)
+                maker_->prepareNext(request->cursor, scenes->options, progress);
         } catch (const Cancelled&) {
             // Whoever cancelled is no longer waiting.
         } catch (const std::exception& error) {
-            report([this, cause = QString(error.what())] { emit failed(cause); });
+            report(true, [this, cause = QString(error.what())] { emit failed(cause); });
         }
     });
 }

@@ -28,6 +28,8 @@ public:
     void dispose(std::shared_ptr<const Scenes> scenes);
 
 signals:
+    /// A part of the picture, while it is still busy with the whole.
+    void previewed(std::shared_ptr<const fuselens::ui::Scenes> scenes);
     void made(std::shared_ptr<const fuselens::ui::Scenes> scenes);
     void failed(const QString& cause);
 

@@ -7,21 +7,34 @@ namespace fuselens::ui {
 namespace {
 
 constexpr std::size_t mostBlamed = 16;
+constexpr int previewDelay = 100; ///< In milliseconds.
+
+NodeId nodeIn(const Scene& scene, BoxKey key)
+{
+    return key.isGroup() ? scene.folding->groups[key.index].first : key.node();
+}
+
+/// The boxes in the middle of an area, from its centre outward, but for that of `preferred`.
+std::vector<BoxKey> nearestFirst(const Scene& scene, const QRectF& area, NodeId preferred)
+{
+    std::vector<BoxKey> keys =
+        scene.boxesIn(area & scene.bounds() & QRectF(area.center() - QPointF(1500, 1500), QSizeF(3000, 3000)));
+    const BoxKey chosen = scene.diagram().boxOf(preferred);
+    std::vector<std::pair<double, BoxKey>> nearest;
+    for (const BoxKey key : keys)
+        nearest.emplace_back(key == chosen ? 0 : (scene.rectOf(key).center() - area.center()).manhattanLength(), key);
+    std::ranges::sort(nearest);
+    std::ranges::transform(nearest, keys.begin(), &std::pair<double, BoxKey>::second);
+    return keys;
+}
 
 /// How far the picture has moved between two drawings of one block, judged near a point of the earlier one.
 QPointF driftBetween(const Scene& earlier, const Scene& later, const QRectF& area, NodeId preferred)
 {
     const bool sameGroups = earlier.folding == later.folding;
-    std::vector<BoxKey> keys =
-        earlier.boxesIn(area & earlier.bounds() & QRectF(area.center() - QPointF(1500, 1500), QSizeF(3000, 3000)));
-    const BoxKey chosen = earlier.diagram().boxOf(preferred);
-    std::vector<std::pair<double, BoxKey>> nearest;
-    for (const BoxKey key : keys)
-        nearest.emplace_back(key == chosen ? 0 : (earlier.rectOf(key).center() - area.center()).manhattanLength(), key);
-    std::ranges::sort(nearest);
-    for (const auto& [away, key] : nearest) {
-        const NodeId node = key.isGroup() ? earlier.folding->groups[key.index].first : key.node();
-        if (const QRectF now = later.rectOf(sameGroups ? key : later.diagram().boxOf(node)); !now.isNull())
+    for (const BoxKey key : nearestFirst(earlier, area, preferred)) {
+        if (const QRectF now = later.rectOf(sameGroups ? key : later.diagram().boxOf(nodeIn(earlier, key)));
+            !now.isNull())
             return now.topLeft() - earlier.rectOf(key).topLeft();
     }
     return {};
@@ -85,6 +98,12 @@ GraphView::Controller::Controller(GraphView& owner)
     arrangePanes();
 
     connect(&thread_, &SceneThread::made, this, &Controller::receive);
+    previewDelay_.setSingleShot(true);
+    connect(&previewDelay_, &QTimer::timeout, this, &Controller::showPreview);
+    connect(&thread_, &SceneThread::previewed, this, [this](std::shared_ptr<const Scenes> part) {
+        preview_ = std::move(part);
+        previewDelay_.start(showsPreview_ ? 0 : previewDelay);
+    });
     const auto giveUp = [this](const QString& notice) {
         thread_.cancel();
         waiting_.reset();
@@ -139,6 +158,8 @@ void GraphView::Controller::clear()
 {
     thread_.forget();
     waiting_.reset();
+    preview_.reset();
+    showsPreview_ = false;
     cursor.reset();
     stage_.reset();
     alignment_.reset();
@@ -175,6 +196,8 @@ void GraphView::Controller::ask(Framing framing)
     framing.open |= waiting_ && waiting_->open;
     waiting_ = framing;
     announced_ = false;
+    if (showsPreview_ && thread_.isBusy())
+        thread_.cancel();
     if (!thread_.isBusy())
         send();
 }
@@ -183,11 +206,54 @@ void GraphView::Controller::send()
 {
     sent_ = *std::exchange(waiting_, std::nullopt);
     sentOptions_ = options;
-    thread_.start({*cursor, options, sent_.followStep, sent_.reveal, sent_.collapseAround}, sentStage_ = stage_);
+    preview_.reset();
+    thread_.start({.cursor = *cursor,
+                   .options = options,
+                   .followStep = sent_.followStep,
+                   .reveal = sent_.reveal,
+                   .collapseAround = sent_.collapseAround,
+                   .near = sent_.around ? sent_.around : nodeInView()},
+                  sentStage_ = stage_);
     status_->beginWork([this] { return thread_.fraction(); });
 }
 
+NodeId GraphView::Controller::nodeInView() const
+{
+    if (!scenes)
+        return {};
+    const std::vector<BoxKey> keys =
+        nearestFirst(*scenes->main(), viewpoint.area(), selection.empty() ? NodeId() : selection.front());
+    return keys.empty() ? NodeId() : nodeIn(*scenes->main(), keys.front());
+}
+
+void GraphView::Controller::showPreview()
+{
+    if (!preview_ || !thread_.isBusy())
+        return;
+    showsPreview_ = true;
+    show(std::exchange(preview_, nullptr), sent_);
+    if (waiting_) {
+        thread_.cancel();
+        send();
+    } else {
+        // The user may look about before the whole comes, and the camera then stays where they put it.
+        sent_ = {.rearrange = true};
+        emit view.previewed();
+    }
+}
+
 void GraphView::Controller::receive(std::shared_ptr<const Scenes> made)
+{
+    preview_.reset();
+    showsPreview_ = false;
+    status_->endWork(made->notice);
+    show(std::move(made), sent_);
+    if (waiting_)
+        send();
+    announceIfDrawn();
+}
+
+void GraphView::Controller::show(std::shared_ptr<const Scenes> made, const Framing& framing)
 {
     std::shared_ptr<const Scenes> earlier = std::exchange(scenes, std::move(made));
     if (options == sentOptions_)
@@ -200,15 +266,11 @@ void GraphView::Controller::receive(std::shared_ptr<const Scenes> made)
     before->setScene(scenes->before, scenes->beforeShift);
     after->setScene(scenes->after);
     breadcrumb_->describe(scenes.get());
-    status_->endWork(scenes->notice);
     arrangePanes();
-    moveCamera(earlier.get(), sent_);
+    moveCamera(earlier.get(), framing);
     align();
     if (earlier && earlier->trace != scenes->trace)
         thread_.dispose(std::move(earlier));
-    if (waiting_)
-        send();
-    announceIfDrawn();
 }
 
 void GraphView::Controller::moveCamera(const Scenes* earlier, const Framing& framing)

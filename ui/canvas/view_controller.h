@@ -6,6 +6,8 @@
 #include "ui/canvas/scene_thread.h"
 #include "ui/canvas/viewpoint.h"
 
+#include <QTimer>
+
 class QBoxLayout;
 
 namespace fuselens::ui {
@@ -72,6 +74,9 @@ public:
 private:
     void send();
     void receive(std::shared_ptr<const Scenes> made);
+    void showPreview();
+    void show(std::shared_ptr<const Scenes> made, const Framing& framing);
+    NodeId nodeInView() const;
     void moveCamera(const Scenes* earlier, const Framing& framing);
     void align();
     void announceIfDrawn();
@@ -92,6 +97,9 @@ private:
     std::optional<std::size_t> stage_, sentStage_; ///< The stage that is shown whole, in place of a Step.
     std::optional<Alignment> alignment_;
     bool announced_ = false;
+    std::shared_ptr<const Scenes> preview_; ///< Held back a moment, in case the whole picture is quick to come.
+    QTimer previewDelay_;
+    bool showsPreview_ = false;
     SceneThread thread_;
 };
 

@@ -6,10 +6,14 @@
 #include "ui/scene/frames.h"
 #include "ui/scene/highlights.h"
 
+#include <span>
+#include <unordered_set>
+
 namespace fuselens::ui {
 namespace {
 
 constexpr std::size_t mostKept = 3, mostPartsOpenedByStep = 8, mostReplayedWhenFolded = 256;
+constexpr std::size_t largeLayout = 5000, nodesInPreview = 400;
 
 bool hasBlock(const Graph& graph, BlockId block)
 {
@@ -55,6 +59,28 @@ NodeId goToNode(const trace::Cursor& cursor, NodeId node, ViewOptions& options)
         return here.boxShowing(node).node();
     options.block = graph.blockOf(node);
     return layout::Diagram(graph, options.block).boxShowing(node).node();
+}
+
+/// The nodes of its block that are the fewest edges from a node. A hub would fill the picture, so few of its edges
+/// count.
+std::vector<NodeId> nodesNearest(const Graph& graph, NodeId centre)
+{
+    constexpr std::size_t mostEdges = 16;
+    std::vector<NodeId> nodes{centre};
+    std::unordered_set<NodeId> seen{centre};
+    for (std::size_t next = 0; next < nodes.size() && nodes.size() < nodesInPreview; ++next) {
+        std::vector<NodeId> neighbours;
+        const std::vector<ValueId> reads = readsOf(graph, nodes[next]);
+        const std::vector<NodeId> users = usersOf(graph, nodes[next]);
+        for (const ValueId value : std::span(reads).first(std::min(reads.size(), mostEdges)))
+            neighbours.push_back(graph.producer(value));
+        std::copy_n(users.begin(), std::min(users.size(), mostEdges), std::back_inserter(neighbours));
+        for (const NodeId node : neighbours) {
+            if (node && graph.blockOf(node) == graph.blockOf(centre) && seen.insert(node).second)
+                nodes.push_back(node);
+        }
+    }
+    return nodes;
 }
 
 QPointF shiftBetween(const Scene& before, const Scene& after)
@@ -181,10 +207,42 @@ ViewOptions SceneMaker::resolve(const SceneRequest& request, const Progress& pro
     return options;
 }
 
+void SceneMaker::preview(const SceneRequest& request, const ViewOptions& options, const Progress& progress)
+{
+    const trace::Cursor& cursor = request.cursor;
+    std::vector<NodeId> centres{request.reveal};
+    if (request.followStep && cursor.step() != nullptr)
+        std::ranges::copy(subjectOf(*cursor.step()), std::back_inserter(centres));
+    centres.push_back(request.near);
+    const Graph& graph = hasBlock(cursor.after().graph, options.block) ? cursor.after().graph : cursor.before().graph;
+    const auto nodes = graph.nodes(options.block);
+    const auto firstCall =
+        std::find_if(nodes.begin(), nodes.end(), [&](NodeId node) { return graph.node(node).kind == NodeKind::Call; });
+    if (firstCall != nodes.end())
+        centres.push_back(*firstCall);
+
+    for (const NodeId centre : centres) {
+        for (const Graph* side : {&cursor.after().graph, &cursor.before().graph}) {
+            if (!centre || !side->contains(centre) || side->blockOf(centre) != options.block)
+                continue;
+            SceneRequest part{cursor, options};
+            part.afterOnly = request.afterOnly;
+            part.options.collapse = {};
+            part.options.focus = std::make_shared<const std::vector<NodeId>>(nodesNearest(*side, centre));
+            part.options.compactedAt = std::max<std::size_t>(cursor.position(), 1) - 1;
+            Scenes scenes = SceneMaker().make(part, progress);
+            scenes.options = options;
+            request.preview(std::move(scenes));
+            return;
+        }
+    }
+}
+
 std::unique_ptr<SceneMaker::Kept> SceneMaker::takeKept(const SceneRequest& request, ViewOptions options,
                                                        layout::Job& job)
 {
     const trace::Cursor& cursor = request.cursor;
+    const ViewOptions asked = options;
     if (options.compactedAt + (request.afterOnly ? 0 : 1) > cursor.position())
         options.compactedAt = 0;
     if (options.block != Graph::root || options.focus)
@@ -214,6 +272,11 @@ std::unique_ptr<SceneMaker::Kept> SceneMaker::takeKept(const SceneRequest& reque
     trace::Cursor base = cursor;
     base.seek(std::max(options.compactedAt, isFolded ? earliest - earliest % mostReplayedWhenFolded : 0));
     const auto folding = foldingNow();
+    const std::size_t open = folding                  ? std::ranges::count(folding->groupOf, layout::Folding::open)
+        : hasBlock(base.after().graph, options.block) ? base.after().graph.nodeCount(options.block)
+                                                      : 0;
+    if (request.preview && open > largeLayout)
+        preview(request, asked, job.progress);
     return std::make_unique<Kept>(
         Kept{options, cursor.sharedTrace(), folding, {base, options.block, {options.direction}, folding, job}, {}});
 }
@@ -268,6 +331,18 @@ Scenes SceneMaker::make(const SceneRequest& request, const Progress& progress)
         kept_.erase(kept_.begin());
     kept_.push_back(std::move(kept));
     return scenes;
+}
+
+void SceneMaker::prepareNext(trace::Cursor cursor, const ViewOptions& options, const Progress& progress)
+{
+    if (options.collapse.mode == Collapse::Mode::None || cursor.position() == cursor.trace().stepCount())
+        return;
+    cursor.seek(cursor.position() + 1);
+    SceneRequest request{cursor, options, true};
+    // A large layout is not worth holding the thread for, on a guess.
+    request.preview = [](const Scenes&) { throw Cancelled{}; };
+    if (resolve(request, progress).collapse != options.collapse)
+        make(request, progress);
 }
 
 } // namespace fuselens::ui

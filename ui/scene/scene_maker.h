@@ -4,6 +4,8 @@
 #include "ui/scene/scene.h"
 #include "ui/scene/view_options.h"
 
+#include <functional>
+
 namespace fuselens::layout {
 class History;
 struct Job;
@@ -40,6 +42,9 @@ struct SceneRequest {
     NodeId reveal{};         ///< Likewise for this node.
     NodeId collapseAround{}; ///< Collapses the innermost expanded part that holds this node.
     bool afterOnly = false;  ///< Leaves out the graph before, so the one after can itself be the compacted one.
+    NodeId near{};           ///< Where the user is looking, if neither of those says.
+    /// Ahead of a large layout, gets scenes of only the nodes round the place that is wanted.
+    std::function<void(Scenes)> preview{};
 };
 
 /// Lays out and highlights. It keeps its drawings, so the next Step in the same view costs only that Step.
@@ -51,6 +56,9 @@ public:
 
     /// Throws only Cancelled.
     Scenes make(const SceneRequest& request, const Progress& progress = {});
+    /// If the Step after the cursor opens a folded part, lays that out, so that it is ready when the user gets there.
+    /// Throws only Cancelled.
+    void prepareNext(trace::Cursor cursor, const ViewOptions& options, const Progress& progress);
 
 private:
     struct Kept;
@@ -59,6 +67,7 @@ private:
     ViewOptions resolve(const SceneRequest& request, const Progress& progress);
     void resolveCollapse(const SceneRequest& request, const std::vector<NodeId>& needed, ViewOptions& options,
                          const Progress& progress);
+    static void preview(const SceneRequest& request, const ViewOptions& options, const Progress& progress);
     std::unique_ptr<Kept> takeKept(const SceneRequest& request, ViewOptions options, layout::Job& job);
 
     std::shared_ptr<const Folder> folder_;

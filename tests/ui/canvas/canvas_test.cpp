@@ -1,5 +1,6 @@
 #include "core/base/error.h"
 #include "core/ir/names.h"
+#include "core/layout/drawing_json.h"
 #include "core/rewrite/rewriter.h"
 #include "tests/support/graphs.h"
 #include "tests/support/models.h"
@@ -245,6 +246,39 @@ private slots:
         shown.settle();
         const BoxKey group = shown.after().diagram().boxOf(fused);
         QVERIFY(group.isGroup() && shown.after().stateOf(group).produced);
+    }
+
+    void aLargeLayoutShowsThePlaceInViewFirst()
+    {
+        const auto previewsOf = [](int layers) {
+            const trace::Cursor cursor(traceOfPasses(graphOf(decoderLines(layers)), ""));
+            const NodeId near = nodeNamed(cursor.after().graph, "q40");
+            std::vector<std::size_t> boxes;
+            const auto preview = [&](const Scenes& part) {
+                boxes.push_back(part.after->drawing.find(BoxKey::of(near)) ? part.after->drawing.boxCount() : 0);
+            };
+            const Scenes whole = SceneMaker().make({.cursor = cursor, .near = near, .preview = preview});
+            return std::pair(boxes, whole.after->drawing.boxCount());
+        };
+        QVERIFY(previewsOf(60).first.empty());
+        const auto [parts, whole] = previewsOf(400);
+        QCOMPARE(parts.size(), 1U);
+        QVERIFY(parts.front() > 100 && parts.front() < whole / 5);
+    }
+
+    void lookingAheadChangesNoPicture()
+    {
+        const auto trace = traceOfPasses(graphOf(decoderLines(80)), "fuse-pointwise");
+        SceneMaker plain, ahead;
+        ViewOptions options{.collapse = {Collapse::Mode::Automatic}};
+        for (std::size_t position = 1; position < 20; ++position) {
+            const SceneRequest request{trace::Cursor(trace, position), options, true};
+            const Scenes expected = plain.make(request), actual = ahead.make(request);
+            QCOMPARE(toJson(actual.after->drawing, actual.after->diagram()),
+                     toJson(expected.after->drawing, expected.after->diagram()));
+            options = actual.options;
+            ahead.prepareNext(request.cursor, options, {});
+        }
     }
 
     void theLatestRequestWins()
