@@ -124,10 +124,12 @@ Listing listingOf(const Diagram& diagram, const Progress& progress)
     for (std::uint32_t slot = 1; slot < outputs; ++slot)
         outputsOf.emplace(graph.producer(graph.node(graph.output()).operands[slot]), slot);
 
-    // Most nodes of a folded picture lie in a group that is already listed, and read only from it.
+    // Most nodes of a folded picture are hidden, or lie in a group that is already listed, and read only from it.
     const Folding* folding = diagram.folding();
-    const auto addsNothingToItsGroup = [&](NodeId id) {
+    const auto addsNothing = [&](NodeId id) {
         const std::uint32_t group = folding != nullptr ? (*folding)[id] : Folding::open;
+        if (group == Folding::hidden)
+            return true;
         const Numbers& groups = numbers[static_cast<std::size_t>(BoxKey::Kind::Group)];
         if (group >= groups.size() || groups[group] == unset || outputsOf.contains(id))
             return false;
@@ -140,7 +142,7 @@ Listing listingOf(const Diagram& diagram, const Progress& progress)
     std::vector<BoxKey> idle; // Unused parameters go last, so that the picture opens on the model.
     for (const NodeId node : graph.nodes(diagram.block())) {
         progress.check();
-        if (addsNothingToItsGroup(node))
+        if (addsNothing(node))
             continue;
         const BoxKey key = diagram.boxOf(node);
         if (!key)

@@ -16,9 +16,14 @@ template <typename Test> FreshNames::Slot& FreshNames::slotFor(NameTag tag, Test
     }
 }
 
-FreshNames::FreshNames(const Graph& graph)
-    : graph_(graph), slots_(std::bit_ceil((graph.valueCapacity() + graph.nodeCapacity()) * 5 / 4 + 1))
+FreshNames::FreshNames(const Graph& graph) : graph_(graph) {}
+
+void FreshNames::fileAll()
 {
+    if (!slots_.empty())
+        return;
+    const Graph& graph = graph_;
+    slots_.resize(std::bit_ceil((graph.valueCapacity() + graph.nodeCapacity()) * 5 / 4 + 1));
     const auto file = [&](NameTag tag, std::size_t number) {
         if (!tag)
             return;
@@ -49,12 +54,33 @@ const std::string& FreshNames::nameOf(std::uint32_t bearer) const
     return bearer <= values ? graph_.value(ValueId(bearer - 1)).name : graph_.node(NodeId(bearer - values - 1)).name;
 }
 
+bool FreshNames::isInGraph(const std::string& name)
+{
+    constexpr std::size_t scansWorthAnIndex = 16;
+    const NameTag tag(name);
+    if (!slots_.empty() || ++scans_ > scansWorthAnIndex) {
+        fileAll();
+        return static_cast<bool>(slotFor(tag, [&](std::uint32_t bearer) { return nameOf(bearer) == name; }).tag);
+    }
+    for (ValueId id{0}; id.index < graph_.valueCapacity(); ++id.index) {
+        if (graph_.nameTag(id) == tag && (graph_.producer(id) || graph_.useCount(id) > 0)
+            && graph_.value(id).name == name)
+            return true;
+    }
+    for (NodeId id{0}; id.index < graph_.nodeCapacity(); ++id.index) {
+        if (graph_.nameTag(id) == tag && graph_.node(id).name == name)
+            return true;
+    }
+    return false;
+}
+
 std::string FreshNames::take(std::string_view base)
 {
+    if (base.empty() || traitsOf(graph_).printsUseLists)
+        fileAll();
     std::string name(base);
-    const auto hasTheName = [&](std::uint32_t bearer) { return nameOf(bearer) == name; };
     std::size_t& suffix = nextSuffix_[name];
-    while (name.empty() || reserved_.contains(name) || slotFor(NameTag(name), hasTheName).tag)
+    while (name.empty() || reserved_.contains(name) || isInGraph(name))
         name = base.empty() ? std::to_string(nextNumber_++) : std::string(base) + "_" + std::to_string(++suffix);
     reserve(name);
     return name;

@@ -31,12 +31,16 @@ private:
     /// The first slot for the tag that is empty, or whose bearer passes the test.
     template <typename Test> Slot& slotFor(NameTag tag, Test isBearer);
     void note(NameTag tag);
+    void fileAll();
+    /// An edit asks for a name or two, so the first few are looked for without an index.
+    bool isInGraph(const std::string& name);
 
     Graph graph_;
     std::vector<Slot> slots_; ///< The graph's own names, by open addressing; filing them reads few of its records.
     std::unordered_set<std::string> reserved_;
     std::unordered_map<std::string, std::size_t> nextSuffix_;
     std::size_t nextNumber_ = 1;
+    std::size_t scans_ = 0;
 };
 
 } // namespace fuselens

@@ -34,14 +34,16 @@ def main(folder: Path) -> None:
     for label in columns[0]:
         print(f"| {label} | " + " | ".join(column.get(label, "") for column in columns) + " |")
 
-    (folder / "dumps").mkdir()
-    for index in range(30):
-        text = transformer(4000, rewritten_layers=3 * index, changed_layers=int(index == 29))
-        (folder / "dumps" / f"{index}_pass.txt").write_text(text)
+    for wrong in 0, 1:
+        (folder / f"dumps{wrong}").mkdir()
+        for index in range(30):
+            text = transformer(4000, rewritten_layers=3 * index, changed_layers=wrong if index == 29 else 0)
+            (folder / f"dumps{wrong}" / f"{index}_pass.txt").write_text(text)
     waits = {
         "Expand 300,000 nodes with no repeats": medians("irregular", 300_000),
         "Expand 300,000 nodes, 500 abreast": medians("wide", 300_000),
-        "Open 30 dumps of 4,000 nodes, of which the last is wrong": medians(folder / "dumps"),
+        "Open 30 sound dumps of 4,000 nodes": medians(folder / "dumps0"),
+        "The same, but the last is wrong": medians(folder / "dumps1"),
     }
     print("\n| Work | Wait | Result |\n| --- | --- | --: |")
     for work, figures in waits.items():

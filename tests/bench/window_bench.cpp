@@ -153,14 +153,15 @@ public:
     {
         using Verb = trace::EditCommand::Verb;
         step(document_.trace().stepCount());
+        const NodeId node = nodeNamed(document_.graph(), "v5");
         report("Change an operator after the passes, ms", medianOf(11, [&](int run) {
-                   edit("v5", {.verb = Verb::SetOperator, .text = run % 2 == 0 ? "add" : "matmul"});
+                   edit(node, {.verb = Verb::SetOperator, .text = run % 2 == 0 ? "add" : "matmul"});
                }));
         report("Add a node after the passes, ms",
-               medianOf(11, [&](int) { edit("v5", {.verb = Verb::Add, .text = "relu"}); }));
+               medianOf(11, [&](int) { edit(node, {.verb = Verb::Add, .text = "relu"}); }));
         step(0);
         report("Add a node to the input, while the passes run again, ms",
-               medianOf(11, [&](int) { edit("v5", {.verb = Verb::Add, .text = "relu"}); }));
+               medianOf(11, [&](int) { edit(node, {.verb = Verb::Add, .text = "relu"}); }));
     }
 
     void stepWhileFolded()
@@ -234,10 +235,10 @@ private:
         QCoreApplication::sendEvent(view_.pane(), &event);
     }
 
-    void edit(std::string_view name, trace::EditCommand command)
+    void edit(NodeId node, trace::EditCommand command)
     {
         const std::size_t position = document_.position();
-        ui::editNodes(document_, "Edit %1", {nodeNamed(document_.graph(), name)}, std::move(command));
+        ui::editNodes(document_, "Edit %1", {node}, std::move(command));
         waitUntil([&] { return document_.position() != position; });
         paint();
     }

@@ -4,7 +4,6 @@
 #include "ui/document/standing.h"
 
 #include <algorithm>
-#include <map>
 
 namespace fuselens::ui {
 
@@ -49,26 +48,38 @@ RemarksPanel::RemarksPanel(Document& document, QWidget* parent) : NoteList(paren
     connect(this, &NoteList::chosen, this, &RemarksPanel::choose);
 }
 
+std::vector<RemarksPanel::Kind> RemarksPanel::kindsOf(const trace::StageRun& run) const
+{
+    const trace::Cursor first(trace_, run.begin), last(trace_, run.end);
+    std::vector<Kind> kinds;
+    std::map<std::pair<std::string_view, QString>, std::size_t> places;
+    for (const trace::NotedRemark& noted : run.remarks) {
+        const QString operators = operatorsOf(noted.remark, first.after().graph, last.after().graph);
+        const auto [place, isNew] = places.try_emplace({noted.remark.guard.view(), operators}, kinds.size());
+        if (isNew)
+            kinds.push_back({operators});
+        kinds[place->second].remarks.push_back(&noted);
+    }
+    return kinds;
+}
+
 void RemarksPanel::refresh()
 {
     kinds_.clear();
-    trace_ = document_.isOpen() ? document_.cursor().sharedTrace() : nullptr;
+    // The earlier Trace lives to the end, so that no other Remark has the address of one of its own.
+    const auto earlier = std::exchange(trace_, document_.isOpen() ? document_.cursor().sharedTrace() : nullptr);
+    auto known = std::exchange(kindsByRun_, {});
     std::size_t count = 0;
     for (std::size_t stage = 0; trace_ && stage < trace_->runs().size(); ++stage) {
         const trace::StageRun& run = trace_->runs()[stage];
         // The rest of a pass that an edit has split makes its Remarks again, if they still hold.
         if (run.stage.stepLimit || run.remarks.empty())
             continue;
-        const trace::Cursor first(trace_, run.begin), last(trace_, run.end);
-        std::map<std::pair<std::string_view, QString>, std::size_t> places;
-        for (const trace::NotedRemark& noted : run.remarks) {
-            const QString operators = operatorsOf(noted.remark, first.after().graph, last.after().graph);
-            const auto [place, isNew] = places.try_emplace({noted.remark.guard.view(), operators}, kinds_.size());
-            if (isNew)
-                kinds_.push_back({operators});
-            kinds_[place->second].remarks.push_back(&noted);
-            ++count;
-        }
+        const trace::NotedRemark* key = &*run.remarks.begin();
+        const auto found = known.find(key);
+        const auto& kinds = kindsByRun_[key] = found != known.end() ? std::move(found->second) : kindsOf(run);
+        kinds_.insert(kinds_.end(), kinds.begin(), kinds.end());
+        count += run.remarks.size();
     }
     std::ranges::stable_sort(kinds_, std::greater(), [](const Kind& kind) { return kind.remarks.size(); });
     for (Kind& kind : kinds_)

@@ -3,6 +3,8 @@
 #include "ui/document/document.h"
 #include "ui/widgets/note_list.h"
 
+#include <map>
+
 namespace fuselens::ui {
 
 /// Not fused: each near miss of every pass, with the guard that stopped it, and "Fuse anyway". Like ones, which the
@@ -27,6 +29,7 @@ private:
         const trace::NotedRemark* remark = nullptr; ///< Null on the row of a kind.
     };
 
+    std::vector<Kind> kindsOf(const trace::StageRun& run) const;
     void refresh();
     void listRows();
     void choose(std::size_t row);
@@ -39,6 +42,8 @@ private:
 
     Document& document_;
     std::shared_ptr<const trace::Trace> trace_; ///< Holds the Remarks.
+    /// By a run's first Remark. A Trace that takes the run over shares its Remarks.
+    std::map<const trace::NotedRemark*, std::vector<Kind>> kindsByRun_;
     std::vector<Kind> kinds_;
     std::vector<Row> rows_;
 };

@@ -83,6 +83,19 @@ std::vector<NodeId> nodesNearest(const Graph& graph, NodeId centre)
     return nodes;
 }
 
+bool hasManyBoxes(const layout::Diagram& diagram)
+{
+    if (!hasBlock(diagram.graph(), diagram.block()) || diagram.graph().nodeCount(diagram.block()) <= largeLayout)
+        return false;
+    std::size_t boxes = 0;
+    for (const NodeId node : diagram.graph().nodes(diagram.block())) {
+        const bool isOpen = diagram.folding() == nullptr || (*diagram.folding())[node] == layout::Folding::open;
+        if (isOpen && !diagram.isInlined(node) && ++boxes > largeLayout)
+            return true;
+    }
+    return false;
+}
+
 QPointF shiftBetween(const Scene& before, const Scene& after)
 {
     std::vector<BoxKey> near = after.stepBoxes;
@@ -272,10 +285,7 @@ std::unique_ptr<SceneMaker::Kept> SceneMaker::takeKept(const SceneRequest& reque
     trace::Cursor base = cursor;
     base.seek(std::max(options.compactedAt, isFolded ? earliest - earliest % mostReplayedWhenFolded : 0));
     const auto folding = foldingNow();
-    const std::size_t open = folding                  ? std::ranges::count(folding->groupOf, layout::Folding::open)
-        : hasBlock(base.after().graph, options.block) ? base.after().graph.nodeCount(options.block)
-                                                      : 0;
-    if (request.preview && open > largeLayout)
+    if (request.preview && hasManyBoxes({base.after().graph, options.block, folding.get()}))
         preview(request, asked, job.progress);
     return std::make_unique<Kept>(
         Kept{options, cursor.sharedTrace(), folding, {base, options.block, {options.direction}, folding, job}, {}});
