@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(Fuselens VERSION 0.1.0 DESCRIPTION "A debugger for tensor-compiler graphs" LANGUAGES CXX)
+project(Fuselens VERSION 0.2.0 DESCRIPTION "A debugger for tensor-compiler graphs" LANGUAGES CXX)
 
 option(FUSELENS_TESTS "Build the tests" ON)
 

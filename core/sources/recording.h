@@ -10,7 +10,7 @@
 /// A recording is a folder of dumps with a manifest, `recording.json`. docs/recording.md has the format.
 namespace fuselens::trace {
 
-inline constexpr int recordingVersion = 1;
+inline constexpr int recordingVersion = 2;
 
 /// Writes the input, the graph after each stage and the pipeline's inputs, for the window and every command to open.
 /// Makes the folder if need be. Throws Error.

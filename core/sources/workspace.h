@@ -7,7 +7,7 @@
 /// docs/editing.md describes the format. Any thread may read or write one.
 namespace fuselens::trace {
 
-inline constexpr int workspaceVersion = 1;
+inline constexpr int workspaceVersion = 2;
 inline constexpr const char* workspaceVersionKey = "fuselens_workspace";
 inline constexpr const char* workspaceExtension = ".fuselens";
 

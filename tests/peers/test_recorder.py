@@ -139,7 +139,7 @@ def test_recording_again_replaces_only_the_earlier_recording(tmp_path, net, x):
     recorder.record(tmp_path, x).step("old", torch.fx.symbolic_trace(net))
     recorder.record(tmp_path, x).step("new", torch.fx.symbolic_trace(net))
     assert sorted(path.name for path in tmp_path.iterdir()) == ["00_new.py", "notes.txt", "recording.json", "tensors"]
-    assert json.loads((tmp_path / "recording.json").read_text())["version"] == 1
+    assert json.loads((tmp_path / "recording.json").read_text())["version"] == 2
 
 
 def test_no_file_of_the_users_is_removed_or_replaced(fuselens, tmp_path, net, x):

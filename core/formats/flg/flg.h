@@ -10,7 +10,8 @@
 /// `.flg`, the lossless text form of a Graph. docs/flg.md has the grammar.
 namespace fuselens::formats {
 
-inline constexpr int flgVersion = 1;
+/// The latest that is read. A graph is written in the earliest version that has its dialect.
+inline constexpr int flgVersion = 2;
 
 /// What an editor needs beside the text.
 struct FlgLinks {

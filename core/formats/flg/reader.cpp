@@ -44,7 +44,7 @@ public:
     {
         next_ = findHeader(text_);
         if (next_ == std::string_view::npos)
-            throw Error({file_, 1, 1}, fmt::format("expected a header such as 'flg {} fx'", flgVersion));
+            throw Error({file_, 1, 1}, "expected a header such as 'flg 1 fx'");
         number_ = static_cast<int>(std::ranges::count(text_.substr(0, next_), '\n'));
         advance();
         readHeader();

@@ -52,7 +52,8 @@ public:
     std::string write() &&
     {
         const GraphInfo& info = graph_.info();
-        text_ = fmt::format("flg {} {}", flgVersion, nameOf(info.dialect));
+        const int version = info.dialect >= Dialect::Hlo ? 2 : 1;
+        text_ = fmt::format("flg {} {}", version, nameOf(info.dialect));
         annotate("name", info.name);
         annotate("opsets", info.opsets);
         annotate("declared", info.declared);

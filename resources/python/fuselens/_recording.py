@@ -17,7 +17,7 @@ import numpy
 from ._snapshots import snapshot
 
 FORMAT = "fuselens-recording"
-VERSION = 1
+VERSION = 2
 MANIFEST = "recording.json"
 
 

@@ -1,6 +1,7 @@
 #include "core/base/error.h"
 #include "core/base/files.h"
 #include "core/formats/flg/flg.h"
+#include "core/formats/formats.h"
 #include "core/ir/names.h"
 #include "core/ir/traversal.h"
 #include "tests/support/data.h"
@@ -38,6 +39,21 @@ private slots:
         QCOMPARE(QString::fromStdString(writeFlg(readFlg(everything))), QString::fromStdString(everything));
     }
 
+    void reprintsTheDialectsOfVersion2()
+    {
+        for (const char* name : {"flg/version2_hlo.flg", "flg/version2_mlir.flg"}) {
+            const std::string text = readFile(dataPath(name));
+            QCOMPARE(QString::fromStdString(writeFlg(readFlg(text))), QString::fromStdString(text));
+        }
+    }
+
+    void savedMlirKeepsItsOwnSyntax()
+    {
+        const Graph saved = readFlg(readFile(dataPath("flg/version2_mlir.flg")));
+        const Graph read = readBytes(readFile(dataPath("formats/mlir/buffers.mlir")), {}).graphs.front().graph;
+        QCOMPARE(write(saved, "mlir"), write(read, "mlir"));
+    }
+
     void resolvesNamesByScope()
     {
         const Graph graph = readFlg(everything);
@@ -73,8 +89,8 @@ private slots:
     {
         QTest::addColumn<QString>("text");
         QTest::addColumn<QString>("message");
-        QTest::newRow("version") << "flg 2 fx\n"
-                                 << "g.flg:1:1: this is .flg version 2, and this Fuselens reads up to 1";
+        QTest::newRow("version") << "flg 3 fx\n"
+                                 << "g.flg:1:1: this is .flg version 3, and this Fuselens reads up to 2";
         QTest::newRow("dialect") << "flg 1 onx\n" << "g.flg:1:7: unknown dialect 'onx'; did you mean 'onnx'?";
         QTest::newRow("dtype") << "flg 1\n%x: f33 = input\n" << "g.flg:2:5: unknown dtype 'f33'; did you mean 'f32'?";
         QTest::newRow("bracket") << "flg 1\n%x = f(1\n" << "g.flg:2:9: expected ',' or ')', found the end of the line";

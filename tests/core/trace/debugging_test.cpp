@@ -362,7 +362,7 @@ private slots:
     {
         const Folder folder;
         for (const char* manifest :
-             {"{", R"({"format": "fuselens-recording", "version": 2, "steps": []})",
+             {"{", R"({"format": "fuselens-recording", "version": 3, "steps": []})",
               R"({"format": "fuselens-recording", "version": 1, "steps": [{"name": "a", "graph": "../g.flg"}]})"}) {
             writeFile(folder.path("recording.json"), manifest);
             QVERIFY_THROWS_EXCEPTION(Error, readRecording(folder.path()));

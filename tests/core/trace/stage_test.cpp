@@ -1,10 +1,12 @@
 #include "core/base/files.h"
 #include "core/ir/names.h"
+#include "core/kernels/kernels.h"
 #include "core/rewrite/rewriter.h"
 #include "core/sources/recording.h"
 #include "core/sources/request.h"
 #include "core/sources/workspace.h"
 #include "core/trace/cursor.h"
+#include "tests/support/data.h"
 #include "tests/support/graphs.h"
 
 #include <QTemporaryDir>
@@ -115,6 +117,25 @@ private slots:
                                         .externalTimeout = 1})
                                       .pipeline;
         QCOMPARE(Trace(savedAndRead(pipeline)).runs()[0].failure, "sleep timed out after 1 s");
+    }
+
+    void aRecordingOfVersion2StillOpens()
+    {
+        QCOMPARE(firstAnswer(open({.paths = {dataPath("recording_version2")}}).pipeline), "mine: Not today.");
+    }
+
+    void aWorkspaceOfVersion2StillOpens()
+    {
+        const Pipeline pipeline = open({.paths = {dataPath("workspace/version2.fuselens")}}).pipeline;
+        QVERIFY(pipeline.judging
+                == JudgingOptions({.effort = Effort::Quick,
+                                   .strict = true,
+                                   .tolerance = {.relative = 0.25},
+                                   .accepted = {{"mine", "nan"}}}));
+        const auto trace = std::make_shared<const Trace>(pipeline);
+        const kernels::Fusion fusion = kernels::fusionOf(trace, trace->stepCount());
+        QCOMPARE(fusion.compiler, "Inductor");
+        QCOMPARE(fusion.kernels.size(), 6);
     }
 };
 

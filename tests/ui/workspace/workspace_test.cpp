@@ -82,7 +82,7 @@ private slots:
     {
         const ShownWindow shown;
         for (const auto& [bytes, why] : {std::pair("{\"fuselens_workspace\": 1, \"inp", "damaged"),
-                                         {"{\"fuselens_workspace\": 2}", "later Fuselens"},
+                                         {"{\"fuselens_workspace\": 3}", "later Fuselens"},
                                          {"{\"fuselens_workspace\": 1}", "damaged"},
                                          {"[]", "not a Fuselens workspace"}}) {
             writeFile(shown.path("bad.fuselens").toStdString(), bytes);
