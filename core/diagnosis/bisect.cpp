@@ -16,6 +16,7 @@
 #include <algorithm>
 #include <cmath>
 #include <deque>
+#include <set>
 #include <unordered_set>
 #include <utility>
 
@@ -225,8 +226,13 @@ private:
             bad.divergence = findDivergence(before, after, values.witness->inputs, values, progress_);
         // Elsewhere the witness may show another rewrite's fault first.
         const NodeId first = bad.divergence.first ? after.producer(bad.divergence.first) : NodeId();
-        const bool isOurs = first && (!values.at || !comesFirst(after, values.at, first));
+        const bool isBlamed = blamed_.contains({span.begin, first});
+        const bool isOurs = first && !isBlamed && (!values.at || !comesFirst(after, values.at, first));
+        if (isBlamed)
+            bad.message +=
+                fmt::format(" The fault at {} comes first, and may be the cause.", qualifiedName(after, first));
         const NodeId node = isOurs ? first : values.at && after.contains(values.at) ? values.at : after.output();
+        blamed_.emplace(span.begin, node);
         findSuspects(trace_, before, after, node, bad);
         if (!isOurs)
             putFirst(index, before, after, bad);
@@ -253,7 +259,8 @@ private:
     const Trace& trace_;
     const JudgingOptions& options_;
     const Progress& progress_;
-    std::optional<std::size_t> gapBegin_; ///< The position before the spans that went unchecked in a row.
+    std::optional<std::size_t> gapBegin_;             ///< The position before the spans that went unchecked in a row.
+    std::set<std::pair<std::size_t, NodeId>> blamed_; ///< The nodes named so far, by where their span begins.
     Bisection result_;
 };
 

@@ -239,7 +239,7 @@ private:
             return "It was found by trying every input.";
         std::vector<std::string> sizes;
         for (const auto& [symbol, size] : sighting_.sizes) {
-            if (sighting_.trial.sizes >= Trial::Sizes::PastConstants)
+            if (sighting_.trial.sizes != Trial::Sizes::Given)
                 sizes.push_back(fmt::format("{} = {}", symbol, size));
         }
         return fmt::format("It shows on {}{}.", sighting_.trial.label,

@@ -102,6 +102,19 @@ Series seriesInFile(const Request& request, Opened& opened, const Progress& prog
     return series;
 }
 
+/// A folder with one file opens as that file does, but keeps its data folder and its name for a lone graph.
+Series seriesInOnlyFile(const Series& folder, Request request, Opened& opened, const Progress& progress)
+{
+    const std::vector<std::string> notices = std::move(opened.dump.notices);
+    request.paths = {folder.onlyFile};
+    Series series = seriesInFile(request, opened, progress);
+    std::ranges::copy(notices, std::back_inserter(opened.dump.notices));
+    series.dataFolder = folder.dataFolder;
+    if (opened.dump.graphs.size() == 1)
+        series.dumps.front().name = folder.dumps.front().name;
+    return series;
+}
+
 Series findSeries(const Request& request, Opened& opened, const Progress& progress)
 {
     if (!request.pasted && request.paths.empty())
@@ -116,6 +129,8 @@ Series findSeries(const Request& request, Opened& opened, const Progress& progre
     }
     std::vector<Series> all = isFolder ? seriesInFolder(request.paths.front(), opened.dump.notices, progress)
                                        : seriesAmongFiles(request.paths, progress);
+    if (!all.front().onlyFile.empty())
+        return seriesInOnlyFile(all.front(), request, opened, progress);
     const auto forward = std::ranges::find_if(all, [](const Series& each) {
         return each.title.find("forward") != std::string::npos && !each.title.starts_with("module_");
     });

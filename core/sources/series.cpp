@@ -70,8 +70,12 @@ std::vector<std::string> passNamesOf(const std::vector<std::string>& paths)
 
 NamedDump dumpAt(std::string name, const std::string& path)
 {
-    return {std::move(name),
-            [path](const Progress& progress) { return formats::readPath(path, progress).graphs.front().graph; }};
+    return {std::move(name), [path](const Progress& progress) {
+                formats::Dump dump = formats::readPath(path, progress);
+                if (dump.passLog && dump.passLog->dumps().size() > 1)
+                    throw Error({path}, "this is the log of a whole pipeline, and no single dump; open it by itself");
+                return std::move(dump.graphs.front().graph);
+            }};
 }
 
 std::string dataFolderIn(const fs::path& folder)
@@ -236,6 +240,8 @@ std::vector<Series> seriesInFolder(const std::string& folder, std::vector<std::s
         if (listing.files.empty())
             throw Error({folder}, "the folder holds no dumps");
         found = programsAmong(listing.files, progress);
+        if (listing.files.size() == 1)
+            found.front().onlyFile = listing.files.front();
     }
     std::ranges::sort(passedOver);
     passedOver.erase(std::unique(passedOver.begin(), passedOver.end()), passedOver.end());

@@ -26,6 +26,7 @@ struct Series {
     std::function<Tensors(const Progress&)> sharedTensors{};
     /// What Inductor made of the last dump; null if nothing says.
     std::function<formats::ScheduleTexts()> schedule{};
+    std::string onlyFile{}; ///< Of a folder that has just one, which may be a log of many dumps.
 };
 
 /// One series for a folder of dumps or a recording, and one for each subfolder of an Inductor debug folder, or for each

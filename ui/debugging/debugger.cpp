@@ -127,7 +127,7 @@ Passage Debugger::followUps()
 {
     Passage links;
     const auto add = [&](const QString& text, std::function<void()> follow) {
-        append(links, "   ·   ", Span::link(text, std::move(follow)));
+        append(links, "     ", Span::link(text, std::move(follow)));
     };
     if (const std::optional<trace::BadStep>& bad = bisection_.firstBad) {
         const auto atFault = [this, place = bad->node](auto action) {

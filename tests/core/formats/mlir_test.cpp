@@ -7,6 +7,7 @@
 #include "tests/support/data.h"
 #include "tests/support/dumps.h"
 
+#include <QTemporaryDir>
 #include <QTest>
 #include <fmt/core.h>
 
@@ -186,6 +187,18 @@ private slots:
         QCOMPARE(trace->pipeline().stages.at(2).section, "@g");
         QCOMPARE(trace->input().graph.block(Graph::root).name.str(), "main");
         QCOMPARE(trace::bisect(trace).firstBad.value().span.pass, guilty.toStdString());
+    }
+
+    void aLogInAFolderIsNotTakenForOneDump()
+    {
+        const QTemporaryDir folder;
+        writeFile(folder.filePath("passes.log").toStdString(),
+                  banner("After", "first") + scaled("f", 2) + banner("After", "second") + scaled("f", 3));
+        const trace::Request request{.paths = {folder.path().toStdString()}};
+        QCOMPARE(trace::bisect(traceOf(request)).firstBad.value().span.pass, "second");
+
+        writeFile(folder.filePath("input.mlir").toStdString(), scaled("f", 2));
+        QVERIFY(trace::bisect(traceOf(request)).unchecked.at(0).reason.ends_with("open it by itself"));
     }
 
     void aFailedPassIsTheFindingOnItsOperation()

@@ -164,6 +164,16 @@ private slots:
         QVERIFY(judge.ofStep(1).different());
     }
 
+    void aSecondFaultInOnePassIsNamedByItsOwnNode()
+    {
+        const QStringList dumps{"%a = add(%x, %y); %b = tanh(%a); %c = exp(%b); %r = sin(%c); return %r",
+                                "%a = sub(%x, %y); %b = tanh(%a); %c = exp(%b); %r = cos(%c); return %r"};
+        const Bisection all = bisect(traceOf(dumps, {.keepGoing = true}));
+        QCOMPARE(all.firstBad->node.name, "a");
+        QCOMPARE(all.laterBad.at(0).node.name, "r");
+        QVERIFY(all.laterBad.at(0).message.ends_with("The fault at a comes first, and may be the cause."));
+    }
+
     void goesOnPastWhatIsAccepted()
     {
         const QStringList dumps{clipped, unclipped, "%a = sub(%x, %y); %r = relu(%a); return %r"};
