@@ -3,6 +3,8 @@
 #include "core/base/error.h"
 #include "core/base/internal_error.h"
 
+#include <QCoreApplication>
+
 #include <algorithm>
 #include <cstdio>
 #include <new>
@@ -73,5 +75,6 @@ Exit runCommandLine(std::vector<std::string> words)
 int main(int argc, char** argv)
 {
     std::set_terminate(fuselens::app::reportAndEnd);
+    QCoreApplication::setApplicationVersion(FUSELENS_VERSION);
     return static_cast<int>(fuselens::app::runCommandLine({argv + 1, argv + argc}));
 }

@@ -1,3 +1,4 @@
+#include "core/analysis/types.h"
 #include "core/lint/linter.h"
 #include "tests/fuzz/graph_pairs.h"
 

@@ -1,5 +1,6 @@
 #include "tests/fuzz/graph_pairs.h"
 
+#include "core/base/error.h"
 #include "core/formats/flg/flg.h"
 #include "core/formats/formats.h"
 #include "core/ir/traversal.h"

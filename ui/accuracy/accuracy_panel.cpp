@@ -121,7 +121,7 @@ AccuracyPanel::AccuracyPanel(Document& document, GraphView& canvas, QWidget* par
 
 void AccuracyPanel::showEvent(QShowEvent* /*event*/)
 {
-    constexpr int lines = 19;
+    constexpr int lines = 20;
     setMinimumHeight(std::min(lines * fontMetrics().height(), window()->height() * 2 / 5));
     refresh();
     colourNodes();

@@ -7,6 +7,8 @@
 #include <QPainter>
 #include <QToolButton>
 
+#include <algorithm>
+
 namespace fuselens::ui {
 
 namespace {
@@ -26,6 +28,8 @@ Passage headlineOf(const trace::Bisection& bisection, Ink ink, const LinkMaker& 
         return {{text, ink, true}};
     Span link = linkTo(bisection.firstBad->node);
     link.bold = true;
+    if (std::ranges::all_of(name, [](QChar each) { return each.isDigit(); }))
+        link.text.prepend('%');
     const std::size_t others = bisection.firstBad->likePlaces;
     const QString rest =
         others == 0 ? "." : VerdictBanner::tr(" and %1 like it.").arg(oneLine(counted(others, "place")));

@@ -99,7 +99,7 @@ Passage stepVerdicts(const Document& document)
         passage.insert(passage.end(), part.begin() + 1, part.end());
     }
     if (const eval::Comparison* values = document.valuesOfStep(index); values != nullptr && values->same())
-        append(passage, dot, {StepBanner::tr("tried %1").arg(oneLine(values->tried)), Ink::Faint});
+        append(passage, dot, {StepBanner::tr("tried: %1").arg(oneLine(values->tried)), Ink::Faint});
     return passage;
 }
 

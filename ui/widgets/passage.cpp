@@ -29,6 +29,16 @@ QTextCharFormat formatOf(const Span& span, const QFont& font)
     return format;
 }
 
+/// As long as plainText(). A short link is kept on one line.
+QString textToLayOut(const Passage& passage)
+{
+    constexpr qsizetype shortLink = 32;
+    QString text;
+    for (const Span& span : passage)
+        text += span.follow && span.text.size() <= shortLink ? QString(span.text).replace(' ', QChar::Nbsp) : span.text;
+    return text.replace('\n', QChar::LineSeparator);
+}
+
 } // namespace
 
 QColor colourOf(Ink ink)
@@ -91,8 +101,7 @@ int PassageLayout::lineHeight(const QFont& font)
 }
 
 PassageLayout::PassageLayout(const Passage& passage, const QFont& font, int width, int mostLines)
-    : passage_(passage), layout_(plainText(passage).replace('\n', QChar::LineSeparator), font),
-      lineHeight_(lineHeight(font))
+    : passage_(passage), layout_(textToLayOut(passage), font), lineHeight_(lineHeight(font))
 {
     QList<QTextLayout::FormatRange> formats;
     int start = 0;

@@ -20,6 +20,7 @@
 #include <QMimeData>
 #include <QStackedWidget>
 #include <QStatusBar>
+#include <QTabBar>
 #include <QTabWidget>
 #include <QToolBar>
 #include <QUndoStack>
@@ -40,7 +41,13 @@ public:
     }
 
     QSize sizeHint() const override { return {600, 9 * fontMetrics().height()}; }
-    QSize minimumSizeHint() const override { return {200, 3 * fontMetrics().height()}; }
+    /// Only the open tab counts, and only the height that it sets itself.
+    QSize minimumSizeHint() const override
+    {
+        const int asked = currentWidget() != nullptr ? currentWidget()->minimumHeight() : 0;
+        constexpr int frame = 2;
+        return {200, std::max(3 * fontMetrics().height(), tabBar()->sizeHint().height() + frame + asked)};
+    }
 };
 
 } // namespace

@@ -62,6 +62,8 @@ private slots:
         const auto* table = shown.find<ReportView>().findChild<QTreeWidget*>();
         testing::waitUntil([&] { return table->topLevelItemCount() > 0; });
         QCOMPARE(table->topLevelItem(0)->text(0), "fc2");
+        const QWidget* panel = shown.find<ReportView>().parentWidget();
+        QTRY_VERIFY(panel->parentWidget()->rect().contains(panel->geometry()));
     }
 
     void theGuiltyLoopFusionIsShownInItsOwnText()
