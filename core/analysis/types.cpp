@@ -178,6 +178,20 @@ private:
         }
     }
 
+    /// A module that a call no longer runs must lose the types that the call gave its inputs.
+    void markModulesNotRunBy(const Node& call)
+    {
+        for (const ValueId operand : call.operands) {
+            const NodeId producer = graph_.producer(operand);
+            if (!producer || graph_.node(producer).kind == NodeKind::Call)
+                continue;
+            for (const BlockId body : graph_.node(producer).bodies) {
+                if (!ran_.contains(body) && std::ranges::count(modules_, body) == 0)
+                    mark(producer);
+            }
+        }
+    }
+
     void feed(BlockId block, Data inputs)
     {
         const std::vector<NodeId> nodes = inputsOf(graph_, block);
@@ -319,6 +333,8 @@ private:
             if (!ran_.contains(body))
                 run(body, {}, true);
         }
+        if (!fromScratch_)
+            markModulesNotRunBy(node);
         const bool doubtful = doubtful_;
         for (std::size_t i = 0; i < results.size(); ++i) {
             doubtful_ = doubtful;

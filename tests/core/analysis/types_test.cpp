@@ -234,6 +234,23 @@ private slots:
         QCOMPARE(std::ranges::count(retyped, nodeNamed(graph, "y")), 1);
     }
 
+    void aModuleThatIsNoLongerCalledLosesItsCallersTypes()
+    {
+        Graph graph = graphOf("%p: b8[] = input\n%x: f32[3] = input\n"
+                              "%m = parameter m {\n%a = input\n%s = torch.sin(%a)\nreturn (%s,)\n}\n"
+                              "%c = torch.ops.higher_order.cond(%p, %m, %m, (%x,))\nreturn %c");
+        Types types(graph);
+        const ValueId inner = valueNamed(graph, "s");
+        QVERIFY(types.of(inner).shape);
+        Rewriter rewriter(graph);
+        Node node = graph.node(nodeNamed(graph, "c"));
+        node.op = Symbol("mystery");
+        rewriter.update(nodeNamed(graph, "c"), node);
+        types.update(graph, footprintOf(rewriter.commit({}).edits));
+        QVERIFY(!types.of(inner).shape);
+        QVERIFY(agree(graph, types, Types(graph)));
+    }
+
     void updateStopsWhereNothingChanges()
     {
         Graph graph =
