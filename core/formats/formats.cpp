@@ -34,6 +34,20 @@ namespace {
 constexpr void (*textReaders[])(TextDump&) = {fx::readPython, fx::readGraphText, fx::readTabular, jit::read,
                                               concrete::read, onnx_text::read,   hlo::read,       mlir::read};
 
+/// These writers repeat the dump's own text for what they do not understand, and that text may be damaged.
+template <std::string (*Write)(const Graph&)> std::string writeAndReadBack(const Graph& graph)
+{
+    std::string text = Write(graph);
+    try {
+        if (graph.output() && graph.nodeCount() > 1)
+            readBytes(text, {});
+    } catch (const Error& error) {
+        throw Error(fmt::format("the graph holds damaged text, and could not be read back ({}); save it as .flg",
+                                error.cause()));
+    }
+    return text;
+}
+
 struct Writer {
     std::string_view format;
     std::string_view description;
@@ -48,8 +62,8 @@ constexpr Writer writers[] = {
     {"jit2017", "JIT text of 2017", ".txt .expect", jit::write},
     {"concrete", "Concrete graph", ".txt", concrete::write},
     {"onnx", "ONNX model", ".onnx", writeOnnx},
-    {"hlo", "XLA HLO", ".hlo .txt", hlo::write},
-    {"mlir", "MLIR", ".mlir", mlir::write},
+    {"hlo", "XLA HLO", ".hlo .txt", writeAndReadBack<hlo::write>},
+    {"mlir", "MLIR", ".mlir", writeAndReadBack<mlir::write>},
     {"dot", "Graphviz", ".dot .gv", writeDot},
 };
 

@@ -103,7 +103,8 @@ private:
             const std::string_view key = readName(scanner_);
             scanner_.expect("=");
             skipGaps(scanner_);
-            attributes.emplace_back(key, readBalanced(scanner_));
+            if (attributes.emplace_back(key, readBalanced(scanner_)).second.empty())
+                scanner_.fail(fmt::format("the value of {}", key));
         }
         return attributes;
     }

@@ -206,7 +206,10 @@ private:
                 copyPiece(read, brackets);
             }
         }
+        // What was cut short is closed, so that it can be written and read again.
         module_.isCutShort = module_.isCutShort || !brackets.open().empty();
+        for (std::size_t level = brackets.open().size(); level-- > 0;)
+            read.text += ")]}>"[std::string_view("([{<").find(brackets.open()[level])];
     }
 
     void copyPiece(Operation& read, Brackets& brackets)

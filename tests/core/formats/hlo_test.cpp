@@ -68,6 +68,10 @@ private slots:
     {
         QCOMPARE(testing::findingsOn(graphIn(moduleOf("  ROOT %z = f32[5]{0} add(%x, %y)\n"))),
                  "stale-annotation at z");
+        QVERIFY(testing::failureIn(
+                    moduleOf("  %z = f32[4]{0} add(%x, %y), sharding=, a=1\n  ROOT %w = f32[4]{0} negate(%z)\n"))
+                    .find("expected the value of sharding")
+                != std::string::npos);
         QVERIFY(testing::failureIn(moduleOf("  %z = f32[4]{0} add(%x %y)\n  ROOT %w = f32[4]{0} negate(%z)\n"))
                     .find("expected")
                 != std::string::npos);

@@ -1,3 +1,4 @@
+#include "core/base/error.h"
 #include "core/base/files.h"
 #include "core/diagnosis/reduce.h"
 #include "core/formats/formats.h"
@@ -67,6 +68,15 @@ private slots:
                     functionOf("%a = tensor.empty( : tensor<2xf32>\n%b = tensor.empty() : tensor<2xf32>\nreturn"))
                     .find("expected the end of a '('")
                 != std::string::npos);
+    }
+
+    void damagedTextIsNotWrittenOut()
+    {
+        Graph graph = graphIn(functionOf("%a = my.op() : f32\n%b = my.op() : f32\nreturn"));
+        std::string saved = formats::write(graph, "flg");
+        saved.replace(saved.find("my.op() :"), 9, "my.op( :");
+        graph = graphIn(saved);
+        QVERIFY_THROWS_EXCEPTION(Error, formats::write(graph, "mlir"));
     }
 
     void lintKnowsDominance()
