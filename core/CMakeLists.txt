@@ -13,6 +13,8 @@ fuselens_layer(ops PRIVATE Eigen3::Eigen)
 # Always optimised: otherwise the AVX2 file would leave its copies of small std functions for the linker to choose.
 set_source_files_properties(ops/array/gemm.cpp ops/array/gemm_avx2.cpp
     PROPERTIES SKIP_PRECOMPILE_HEADERS ON COMPILE_OPTIONS "-O2;-fno-sanitize=all")
+# Unoptimised, fmt's pragmas leave g++ 12 unable to compile Eigen's prefetch.
+set_source_files_properties(ops/operators/linear_algebra.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON COMPILE_OPTIONS -O2)
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
     set_property(SOURCE ops/array/gemm_avx2.cpp APPEND PROPERTY COMPILE_OPTIONS -mavx2 -mfma)
 endif()

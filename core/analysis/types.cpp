@@ -126,8 +126,10 @@ private:
             types_.values_.edit(value.index) = nullptr;
         } else if (const NodeId producer = graph_.producer(value)) {
             const ValueFacts& facts = types_.factsOf(value);
-            if (!facts.plain || facts.declared != graph_.value(value).type)
+            if (!facts.plain || facts.declared != graph_.value(value).type) {
                 mark(producer);
+                markUsersOutOfScope(value);
+            }
         } else {
             doubtful_ = false;
             assign(value, {}, Origin::Source);
@@ -144,10 +146,26 @@ private:
         }
     }
 
+    /// A user outside the value's scope sees only its declared type, so it is listed but not inferred again. A loop
+    /// that reads its own body would otherwise never settle.
     void markUsers(ValueId value)
     {
-        for (const Use use : graph_.uses(value))
-            mark(use.user);
+        for (const Use use : graph_.uses(value)) {
+            if (reachOf(graph_, value, use.user) != Reach::OutOfScope) {
+                mark(use.user);
+                continue;
+            }
+            for (NodeId id = use.user; id; id = graph_.parent(id))
+                noteInferred(id);
+        }
+    }
+
+    void markUsersOutOfScope(ValueId value)
+    {
+        for (const Use use : graph_.uses(value)) {
+            if (reachOf(graph_, value, use.user) == Reach::OutOfScope)
+                mark(use.user);
+        }
     }
 
     /// The producer was edited. Users of a plain value see no more of that than its facts and its place in the order.
@@ -275,7 +293,7 @@ private:
             return ops::Array();
         const bool isFixed = node.kind == NodeKind::Constant
             || (node.kind == NodeKind::Parameter && traitsOf(graph_).parametersAreConstants);
-        return isFixed ? *ops::storedDatum(graph_, node) : Datum::of(tensor->type());
+        return isFixed ? ops::storedDatum(graph_, node).value_or(Datum()) : Datum::of(tensor->type());
     }
 
     void inferMemoised(NodeId id, const Node& node)

@@ -428,7 +428,8 @@ void Region::probeReader(NodeId reader)
         for (const ValueId value : isIn(side, reader) ? readsOf(graph(side), reader) : std::vector<ValueId>()) {
             if (matters(side, value) && change_->isInBoth(value) && !written_.contains(value))
                 probe(value, value);
-            else if (matters(side, value) && !eval::isSource(graph(side), graph(side).producer(value)))
+            else if (const NodeId producer = graph(side).producer(value);
+                     matters(side, value) && (!producer || !eval::isSource(graph(side), producer)))
                 add(reader);
             else if (written_.contains(value))
                 add(reader);
@@ -438,6 +439,10 @@ void Region::probeReader(NodeId reader)
 
 void Region::addProbe(Probe probe)
 {
+    for (const std::size_t side : sides) {
+        if (const ValueId value = probe.values[side]; value && !graph(side).producer(value))
+            throw Unevaluable("a node reads a value that nothing defines");
+    }
     if (!probe.readers[before]) {
         const auto [known, isNew] = untimedProbes_.try_emplace(probe.values, probes_.size());
         if (!isNew) {

@@ -219,7 +219,8 @@ private:
         const std::vector<Mismatch> mismatches = compareRuns(runner_, values_, *old, now);
         std::set<std::size_t> probes;
         for (const Mismatch& mismatch : mismatches) {
-            const Reading& reading = old->readings.at(std::min(mismatch.reading, old->readings.size() - 1));
+            const std::vector<Reading>& readings = old->readings.empty() ? now.readings : old->readings;
+            const Reading& reading = readings.at(std::min(mismatch.reading, readings.size() - 1));
             const bool isReturned = !reading.isState && excerpt_.isTopLevel && excerpt_.probes[reading.place].output;
             const bool shows = mismatch.isInValues() || (isReturned && mismatch.kind != Kind::SignOfZero);
             if (!reading.isState)

@@ -251,6 +251,21 @@ private slots:
         QVERIFY(agree(graph, types, Types(graph)));
     }
 
+    void aLoopThatReadsItsOwnBodySettles()
+    {
+        const Graph graph = graphOf("%x: f32[2,4] = input\n%n: i64[] = input\n"
+                                    "%l = Loop(%n, %t, %x) { @captures\n%i: i64[] = input\n%c: b8[] = input\n"
+                                    "%h = input\n%t = Transpose(%h)\nreturn %c, %t\n}\nreturn %l",
+                                    onnx);
+        QVERIFY(findingsOn(graph).join(' ').contains("at l"));
+    }
+
+    void aConstantMayHaveNoResult()
+    {
+        const Graph graph = graphOf("%x: f32[2] = input\nconstant Constant(value=<b8[] = [1]>)\nreturn %x", onnx);
+        QCOMPARE(toString(Types(graph).of(valueNamed(graph, "x"))), "f32[2]");
+    }
+
     void updateStopsWhereNothingChanges()
     {
         Graph graph =

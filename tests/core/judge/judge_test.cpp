@@ -174,6 +174,21 @@ private slots:
         QVERIFY(all.laterBad.at(0).message.ends_with("The fault at a comes first, and may be the cause."));
     }
 
+    void aListThatWasEmptyDiffers()
+    {
+        judge::Judge judge(
+            traceOf({"%r =! prim::ListConstruct(); return %r", "%r =! prim::ListConstruct(%x); return %r"}));
+        QVERIFY(judge.ofSteps(0, judge.trace()->stepCount()).different());
+    }
+
+    void aWriteToNothingIsNotChecked()
+    {
+        const QString rest =
+            "%s = sum(%x, [0]); %a = add(%v, %s); %w = select.int(%y, 0, 0); %c = copy_(%w, %a); return %s";
+        judge::Judge judge(traceOf({"%v = select.int(%y, 0, 0); " + rest, rest}));
+        QVERIFY(!judge.ofSteps(0, judge.trace()->stepCount()).checked());
+    }
+
     void goesOnPastWhatIsAccepted()
     {
         const QStringList dumps{clipped, unclipped, "%a = sub(%x, %y); %r = relu(%a); return %r"};
