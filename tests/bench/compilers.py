@@ -86,8 +86,8 @@ def main(folder: Path) -> None:
         name = f"module_0000.m.{version:04}.all.after_pass{version}.before_next.txt"
         written(folder / "xla" / name, hlo_module(version))
     packed = written(folder / "module.txt.gz", hlo_module(0))
-    reading = measure(0, "convert", packed, "-o", folder / "back.hlo")
-    row("Reading and writing 5,550 HLO instructions", reading, f"{reading[0] / gzip_time(packed):.0f} times `gzip -t`")
+    reading = measure(0, "info", packed)
+    row("Reading 5,550 HLO instructions", reading, f"{reading[0] / gzip_time(packed):.0f} times `gzip -t`")
     size = sum(path.stat().st_size for path in (folder / "xla").iterdir()) / 1e6
     row(f"First graph of 49 such dumps, {size:.0f} MB", measure(0, "info", folder / "xla"))
     row("`bisect` on them", measure(0, "bisect", folder / "xla", runs=1))

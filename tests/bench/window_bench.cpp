@@ -153,13 +153,15 @@ public:
     {
         using Verb = trace::EditCommand::Verb;
         step(document_.trace().stepCount());
-        const NodeId node = nodeNamed(document_.graph(), "v5");
+        NodeId node = nodeNamed(document_.graph(), "v5");
         report("Change an operator after the passes, ms", medianOf(11, [&](int run) {
                    edit(node, {.verb = Verb::SetOperator, .text = run % 2 == 0 ? "add" : "matmul"});
+                   node = document_.selection().front();
                }));
         report("Add a node after the passes, ms",
                medianOf(11, [&](int) { edit(node, {.verb = Verb::Add, .text = "relu"}); }));
         step(0);
+        node = nodeNamed(document_.graph(), "v5");
         report("Add a node to the input, while the passes run again, ms",
                medianOf(11, [&](int) { edit(node, {.verb = Verb::Add, .text = "relu"}); }));
     }
