@@ -20,7 +20,7 @@ enum Demand : std::uint8_t {
     NoBoolInput = 1U << 1U,
     NoBoolOperand = 1U << 2U,
     OneDType = 1U << 3U,    ///< For all tensors but masks and indices.
-    WideIndices = 1U << 4U, ///< Of 32 or 64 bits.
+    WideIndices = 1U << 4U, ///< Of 32 or 64 bits, unless there are none.
 };
 
 using Demands = std::unordered_map<std::string_view, unsigned>;
@@ -89,7 +89,8 @@ void requireAcceptedDTypes(const Args& args)
             dtypeFault("it takes no booleans");
         if ((demands & OneDType) != 0 && !isIndex && input.isTensor())
             requireSameDType(input.tensor(), argument.tensor());
-        if ((demands & WideIndices) != 0 && isIndex && isInteger(dtype) && infoOf(dtype).bits < 32)
+        const bool isEmpty = argument.tensor().isRanked() && argument.tensor().count().is(0);
+        if ((demands & WideIndices) != 0 && isIndex && isInteger(dtype) && infoOf(dtype).bits < 32 && !isEmpty)
             dtypeFault(fmt::format("indices must be i32 or i64, not {}", infoOf(dtype).name));
     }
 }

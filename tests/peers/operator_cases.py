@@ -123,6 +123,7 @@ CASES |= {
     "padding": (lambda x: [F.pad(x, (1, 2, -1, 0), value=3.0)]
                 + [F.pad(x, (2, 1, 0, 3), mode) for mode in ("reflect", "replicate", "circular")], IMAGE),
     "shuffles": (lambda x: (F.pixel_shuffle(x, 2), F.pixel_unshuffle(x[:, :, :6], 3), F.channel_shuffle(x, 2)), IMAGE),
+    "kthvalue_of_ties": (lambda x: (*x.kthvalue(3, 1), *x.kthvalue(17, 1), *x.kthvalue(2, 0)), whole(9, 23)),
     "gathers": (lambda x, i: (x.gather(1, i), x.index_select(0, i[0]), F.embedding(i, x), F.one_hot(i, 5), x.take(i)),
                 X, whole(3, 2)),
     "scatters": (lambda x, i: (x.scatter(1, i[:, :1], 9.0), x.scatter_add(0, i, x), x.index_add(1, i[0], x[:, :2]),

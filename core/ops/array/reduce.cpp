@@ -224,4 +224,38 @@ Array argSort(const Array& array, std::int64_t axis, bool descending)
     });
 }
 
+Array argPartition(const Array& array, std::int64_t axis, std::int64_t place)
+{
+    // Sedgewick's selection with a median of three. Its order of swaps decides among ties.
+    return indicesOfRows(array, axis, array.dim(axis), [&](const double* row, std::int64_t count, std::int64_t* order) {
+        std::iota(order, order + count, std::int64_t{0});
+        const auto isLess = [&](std::int64_t a, std::int64_t b) { return sortsBefore(row[order[a]], row[order[b]]); };
+        const auto sortPair = [&](std::int64_t a, std::int64_t b) {
+            if (isLess(b, a))
+                std::swap(order[a], order[b]);
+        };
+        std::int64_t first = 0, last = count - 1;
+        while (last - first > 1) {
+            std::swap(order[std::midpoint(first, last)], order[first + 1]);
+            sortPair(first + 1, last);
+            sortPair(first, last);
+            sortPair(first + 1, first);
+            std::int64_t up = first + 1, down = last;
+            for (;; std::swap(order[up], order[down])) {
+                while (isLess(++up, first)) {
+                }
+                while (isLess(first, --down)) {
+                }
+                if (down < up)
+                    break;
+            }
+            std::swap(order[first], order[down]);
+            first = down <= place ? up : first;
+            last = down >= place ? down - 1 : last;
+        }
+        if (last == first + 1)
+            sortPair(first, last);
+    });
+}
+
 } // namespace fuselens::ops

@@ -28,5 +28,8 @@ Array scan(const CellRule& rule, const Array& array, std::int64_t axis);
 Array argExtreme(const Array& array, std::int64_t axis, bool greatest);
 /// Stable, with NaN as the greatest.
 Array argSort(const Array& array, std::int64_t axis, bool descending);
+/// The indices along an axis, so ordered that the one at `place` is where a sort would put it. Among equal cells it is
+/// the one that torch's CPU kernel finds.
+Array argPartition(const Array& array, std::int64_t axis, std::int64_t place);
 
 } // namespace fuselens::ops

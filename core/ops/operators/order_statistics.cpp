@@ -21,10 +21,9 @@ Array countTrue(const Array& mask, std::int64_t axis, bool keep)
     return sum(cast(mask, DType::I64), {axis}, keep);
 }
 
-/// The values and the indices of the elements that `places` name in the sorted order along an axis.
-Data atSortedPlaces(const Array& input, std::int64_t axis, const Array& places, const Dims& dims)
+/// The values and the indices of the elements that `places` name in an order along an axis.
+Data atPlaces(const Array& input, const Array& order, std::int64_t axis, const Array& places, const Dims& dims)
 {
-    const Array order = argSort(input, axis, false);
     const Array indices = take(order, perCell(order, axis, expand(places, reducedDims(input, {axis}, true))));
     return {reshape(take(input, perCell(input, axis, indices)), dims), reshape(indices, dims)};
 }
@@ -41,17 +40,18 @@ Datum median(const Args& args)
     Array places = cast(cast(maximum(numbers - 1, 0), DType::F64) / 2, DType::I64);
     if (args.call().is("median"))
         places = where(numbers < countAlong(input, {axis}), numbers, places);
-    Data results =
-        atSortedPlaces(input, axis, places, isWhole ? Dims() : reducedDims(args.input(), {axis}, args.flag("keepdim")));
+    Data results = atPlaces(input, argSort(input, axis, false), axis, places,
+                            isWhole ? Dims() : reducedDims(args.input(), {axis}, args.flag("keepdim")));
     return isWhole ? results.front() : Datum::results(std::move(results));
 }
 
 Datum kthValue(const Args& args)
 {
     const std::int64_t axis = args.integer("dim");
-    return Datum::results(atSortedPlaces(atLeastVector(args.input()), axis,
-                                         unsignedIndices(args, args.integer("k") - 1),
-                                         reducedDims(args.input(), {axis}, args.flag("keepdim"))));
+    const Array input = atLeastVector(args.input());
+    const std::int64_t place = args.integer("k") - 1;
+    return Datum::results(atPlaces(input, argPartition(input, axis, place), axis, unsignedIndices(args, place),
+                                   reducedDims(args.input(), {axis}, args.flag("keepdim"))));
 }
 
 /// Of equal elements, the last so far gives the index.
