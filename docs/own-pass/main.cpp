@@ -37,7 +37,7 @@ public:
             }
 
             // The product takes over the result, so its users need no change.
-            const Node power = call.node();
+            const Node& power = call.node();
             Node product{.results = power.results, .scope = power.scope, .source = power.source};
             setArgument(product.arguments, "input", product.addOperand(base));
             setArgument(product.arguments, "other", product.addOperand(base));
