@@ -42,6 +42,7 @@ const std::map<std::string_view, Motif> motifs{
       "enc i64<u2>[]", "concrete"}},
     {"fuse-patterns", {"%a{0} = torch.conv2d(%x{0}, %x0)\n%x{1} = torch.relu(%a{0})\n", "f32[1,1,1,1]"}},
     {"fuse-pointwise", {"%a{0} = torch.sin(%x{0})\n%b{0} = torch.add(%a{0}, %x{0})\n%x{1} = torch.mm(%b{0}, %x0)\n"}},
+    {"fuse-kernels", {"%a{0} = torch.sin(%x{0})\n%b{0} = torch.softmax(%a{0}, 0)\n%x{1} = torch.mm(%b{0}, %x0)\n"}},
     {"unfuse",
      {"%x{1} = group fusion_group(%x{0}) {{\n%p = input\n%a = torch.sin(%p)\n%b = torch.cos(%a)\nreturn %b\n}}\n"}},
     {"dce", {"%a{0} = torch.sin(%x{0})\n%b{0} = torch.cos(%a{0})\n%x{1} = torch.tanh(%x{0})\n"}},
