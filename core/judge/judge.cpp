@@ -123,7 +123,8 @@ private:
     std::unique_lock<std::timed_mutex> turn(const Progress& progress)
     {
         std::unique_lock lock(workMutex_, std::defer_lock);
-        while (!lock.try_lock_for(std::chrono::milliseconds(20)))
+        // By the system's clock, since g++ 12's ThreadSanitizer does not see a lock that is timed by the steady one.
+        while (!lock.try_lock_until(std::chrono::system_clock::now() + std::chrono::milliseconds(20)))
             progress.check();
         return lock;
     }
