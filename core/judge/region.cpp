@@ -426,12 +426,13 @@ void Region::probeReader(NodeId reader)
     // The reader belongs to another rewrite, which takes it that a value is the same in both graphs.
     for (const std::size_t side : sides) {
         for (const ValueId value : isIn(side, reader) ? readsOf(graph(side), reader) : std::vector<ValueId>()) {
-            if (matters(side, value) && change_->isInBoth(value) && !written_.contains(value))
+            if (!matters(side, value))
+                continue;
+            const bool isWritten = written_.contains(value);
+            const NodeId producer = graph(side).producer(value);
+            if (!isWritten && change_->isInBoth(value))
                 probe(value, value);
-            else if (const NodeId producer = graph(side).producer(value);
-                     matters(side, value) && (!producer || !eval::isSource(graph(side), producer)))
-                add(reader);
-            else if (written_.contains(value))
+            else if (isWritten || !producer || !eval::isSource(graph(side), producer))
                 add(reader);
         }
     }

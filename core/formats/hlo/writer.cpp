@@ -1,5 +1,6 @@
 #include "core/formats/hlo/hlo.h"
 #include "core/formats/hlo/syntax.h"
+#include "core/formats/text/kept_text.h"
 #include "core/ir/names.h"
 #include "core/ir/traversal.h"
 
@@ -11,12 +12,6 @@
 namespace fuselens::formats::hlo {
 
 namespace {
-
-std::string_view keptText(const Arguments& declared, std::string_view key)
-{
-    const Attribute* kept = findArgument(declared, key);
-    return kept != nullptr ? kept->asText().value_or("") : "";
-}
 
 std::string safeName(std::string_view name)
 {

@@ -1,6 +1,7 @@
 #include "core/formats/mlir/attributes.h"
 #include "core/formats/mlir/mlir.h"
 #include "core/formats/mlir/tokens.h"
+#include "core/formats/text/kept_text.h"
 #include "core/ir/names.h"
 #include "core/ir/traversal.h"
 #include "core/ops/mlir/memory.h"
@@ -13,12 +14,6 @@
 namespace fuselens::formats::mlir {
 
 namespace {
-
-std::string_view keptText(const Arguments& declared, std::string_view key)
-{
-    const Attribute* kept = findArgument(declared, key);
-    return kept != nullptr ? kept->asText().value_or("") : "";
-}
 
 bool fits(const Arguments& declared, std::int64_t fingerprint)
 {
